@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Builds kernels in the current directory, laid out as scripts/setup/kernel describes.
+
+# kernel_make SOURCE ARGUMENT...
+kernel_make() {
+	local args
+	mapfile -t args <make-args
+	make -C "$1" -j"$JOBS" O="$PWD/kdir" "${args[@]}" "${@:2}"
+}
+
+# require_options FRAGMENT CONFIG: Kconfig drops an unmet option in silence.
+require_options() {
+	local lost
+	lost=$(grep '^CONFIG_' "$1" | grep -vxFf "$2") || true
+	[[ -z $lost ]] || die "Kconfig did not keep: $(xargs <<<"$lost")"
+}
+
+# build_small_kernel SOURCE FRAGMENT...: a kernel with nothing but the fragments' options.
+build_small_kernel() {
+	printf '%s\n' ARCH=arm64 LLVM=1 >make-args
+	cat "${@:2}" >fragment
+	kernel_make "$1" KCONFIG_ALLCONFIG="$PWD/fragment" allnoconfig
+	require_options fragment kdir/.config
+	kernel_make "$1" Image modules
+	cp kdir/arch/arm64/boot/Image .
+}
