@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+//! NXP's i.MX8 family.
+
+use crate::masters::{self, Ids, Master};
+use crate::metric::{Family, Formula, Metric, System, bandwidth, event, if_present, sum};
+use crate::{File, ddr};
+
+struct Soc {
+    /// What follows `i.MX8` in the identifier.
+    model: &'static str,
+    bus_bits: u32,
+    controllers: usize,
+    masters: Option<fn(&Soc) -> Vec<Metric>>,
+}
+
+#[rustfmt::skip]
+const SOCS: &[Soc] = &[
+    Soc { model: "MQ", bus_bits: 32, controllers: 1, masters: None },
+    Soc { model: "MM", bus_bits: 32, controllers: 1, masters: Some(mm_masters) },
+    Soc { model: "MN", bus_bits: 16, controllers: 1, masters: None },
+    Soc { model: "MP", bus_bits: 32, controllers: 1, masters: Some(mp_masters) },
+    Soc { model: "QM", bus_bits: 32, controllers: 2, masters: None },
+    Soc { model: "QXP", bus_bits: 32, controllers: 1, masters: None },
+    Soc { model: "DXL", bus_bits: 16, controllers: 1, masters: Some(dxl_masters) },
+];
+
+const BEATS_PER_CYCLE: u32 = 4;
+const DDR: &str = "imx8_ddr";
+const DB: &str = "imx8_db";
+
+pub fn files() -> Vec<File> {
+    let mut files = Vec::new();
+    for soc in SOCS {
+        // perf drops a name that it has seen in the directory, so each SoC has its own.
+        let dir = format!("arm64/freescale/imx8{}/sys", soc.model.to_lowercase());
+        files.push((format!("{dir}/ddr-metrics.json"), soc.totals()));
+        if let Some(masters) = soc.masters {
+            files.push((format!("{dir}/ddr-master-metrics.json"), masters(soc)));
+        }
+    }
+    files
+}
+
+impl Soc {
+    fn family(&self, unit: &'static str, group: &'static str) -> Family {
+        let compat = format!("i[.]MX8{}", self.model);
+        Family::plain(group, Some(System { unit, compat }))
+    }
+
+    fn totals(&self) -> Vec<Metric> {
+        let all: Vec<_> = (0..self.controllers).collect();
+        let mut metrics = self.of_controllers(self.family(DDR, "ddr"), &all);
+        if self.controllers > 1 {
+            for n in all {
+                let family = Family {
+                    suffix: format!(".ddr{n}"),
+                    remark: format!(", on controller {n}"),
+                    ..self.family(DDR, "ddr_controllers")
+                };
+                metrics.extend(self.of_controllers(family, &[n]));
+            }
+        }
+        metrics
+    }
+
+    fn of_controllers(&self, family: Family, controllers: &[usize]) -> Vec<Metric> {
+        let [read, write, clock] =
+            ["read-cycles", "write-cycles", "cycles"].map(|name| total(name, controllers));
+        let mut metrics = ddr::traffic(&family, &read, &write, bytes_per_cycle(self.bus_bits));
+        metrics.push(ddr::utilization(&family, &sum(&[&read, &write]), &clock));
+        if self.bus_bits > 16 {
+            let narrow = Family {
+                suffix: format!("{}.x16", family.suffix),
+                remark: format!(
+                    "{}, for a 16-bit bus (the halved size is inferred)",
+                    family.remark
+                ),
+                ..self.family(DDR, "ddr_x16")
+            };
+            metrics.extend(ddr::traffic(&narrow, &read, &write, bytes_per_cycle(16)));
+        }
+        metrics
+    }
+
+    fn master(&self, unit: &'static str, (name, words, _): &Master, note: &str) -> Family {
+        Family {
+            suffix: format!(".{name}"),
+            remark: format!(" by {words}{note}"),
+            ..self.family(unit, "ddr_masters")
+        }
+    }
+}
+
+fn bytes_per_cycle(bus_bits: u32) -> u32 {
+    BEATS_PER_CYCLE * bus_bits / 8
+}
+
+/// Names each PMU, because some releases of perf sum a wildcard and some do not.
+/// A board may leave the second controller unused.
+fn total(name: &str, controllers: &[usize]) -> String {
+    let counts: Vec<_> = (controllers.iter())
+        .map(|&n| match event(&format!("{DDR}{n}"), name) {
+            count if n == 0 => count,
+            count => if_present(&count, &count),
+        })
+        .collect();
+    sum(&counts.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn filter(Ids { id, mask }: Ids) -> String {
+    format!("axi_id={id:#x},axi_mask={mask:#x}")
+}
+
+/// The rates of reads, of writes and of both that pass `filter`.
+fn filtered(
+    family: &Family,
+    (prefix, quantity): (&str, &str),
+    filter: &str,
+    formula: impl Fn(&str) -> Formula,
+) -> [Metric; 3] {
+    let unit = family
+        .system
+        .as_ref()
+        .expect("an i.MX8 metric names its PMU")
+        .unit;
+    let [read, write] =
+        ["read", "write"].map(|way| event(&format!("{unit}0"), &format!("axid-{way},{filter}")));
+    let both = sum(&[&read, &write]);
+    [
+        ("read_", "Rate of reads from DRAM", read),
+        ("write_", "Rate of writes to DRAM", write),
+        ("", "Rate of DRAM reads and writes", both),
+    ]
+    .map(|(way, description, count)| {
+        family.metric(
+            &format!("{prefix}_{way}{quantity}"),
+            description,
+            formula(&count),
+        )
+    })
+}
+
+fn mp_masters(soc: &Soc) -> Vec<Metric> {
+    let of = |master: &Master| {
+        let family = soc.master(DDR, master, "");
+        filtered(&family, ("ddr", "bandwidth"), &filter(master.2), |n| {
+            bandwidth(n, 1)
+        })
+    };
+    masters::MP.iter().flat_map(of).collect()
+}
+
+fn mm_masters(soc: &Soc) -> Vec<Metric> {
+    const NOTE: &str = ", in bursts of unknown size";
+    let rates = |family: &Family, ids| {
+        filtered(family, ("ddr", "burst_rate"), &filter(ids), |count| {
+            Formula {
+                expr: format!("{count} / 1e3 / duration_time"),
+                unit: "1kbursts/s",
+            }
+        })
+    };
+    // A master's bursts are a share of these.
+    let everyone = Family {
+        remark: NOTE.into(),
+        ..soc.family(DDR, "ddr_bursts")
+    };
+    let each = masters::MM
+        .iter()
+        .flat_map(|master| rates(&soc.master(DDR, master, NOTE), master.2));
+    rates(&everyone, masters::ANY)
+        .into_iter()
+        .chain(each)
+        .collect()
+}
+
+/// The filters leave `axi_channel` at 0, which selects the data channel.
+fn dxl_masters(soc: &Soc) -> Vec<Metric> {
+    let rate = |count: &str| bandwidth(count, bytes_per_cycle(soc.bus_bits));
+    let at_ddr = masters::DXL.iter().flat_map(|(master, ..)| {
+        let family = soc.master(DDR, master, " (8 bytes a count is inferred)");
+        filtered(&family, ("ddr", "bandwidth"), &filter(master.2), rate)
+    });
+    let at_db = masters::DXL.iter().flat_map(|(master, port, ids)| {
+        let note = ", at the DB interconnect (8 bytes a count is inferred; 0 without the DB PMU)";
+        let filter = format!("{},axi_port={port}", filter(*ids));
+        filtered(
+            &soc.master(DB, master, note),
+            ("ddr_db", "bandwidth"),
+            &filter,
+            |count| {
+                let Formula { expr, unit } = rate(count);
+                let expr = if_present(&expr, &event(&format!("{DB}0"), "axid-read"));
+                Formula { expr, unit }
+            },
+        )
+    });
+    at_ddr.chain(at_db).collect()
+}
