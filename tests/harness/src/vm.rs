@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! `scripts/vm`, typed.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::{Command, Output};
+
+use support::Machine;
+
+#[derive(Clone, Debug)]
+pub struct Vm {
+    pub machine: Machine,
+    options: Vec<OsString>,
+}
+
+impl Vm {
+    pub fn new(machine: Machine) -> Self {
+        let options = Vec::new();
+        Self { machine, options }
+            .option("--board", format!("{}{}", machine.board, machine.wiring))
+            .option("--driver", machine.driver.to_string())
+            .option("--kernel", machine.kernel.to_string())
+    }
+
+    /// Any option of `scripts/vm`.
+    pub fn option(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.options.extend([name.into(), value.as_ref().into()]);
+        self
+    }
+
+    pub fn built_perf(self) -> Self {
+        self.option("--perf", "built")
+    }
+
+    pub fn host_clock(self) -> Self {
+        self.option("--clock", "host")
+    }
+
+    pub fn cpus(self, count: u32) -> Self {
+        self.option("--cpus", count.to_string())
+    }
+
+    pub fn timeout(self, seconds: u64) -> Self {
+        self.option("--timeout", seconds.to_string())
+    }
+
+    pub fn share(self, directory: impl AsRef<Path>) -> Self {
+        self.option("--share", directory.as_ref())
+    }
+
+    pub fn overlay(self, directory: impl AsRef<Path>) -> Self {
+        self.option("--overlay", directory.as_ref())
+    }
+
+    /// `scripts/vm` with its options, and no command yet.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(crate::top().join("scripts/vm"));
+        command.args(&self.options);
+        command
+    }
+
+    /// Boots the guest and runs a shell command in it.
+    pub fn run(&self, command: &str) -> Output {
+        let output = self.command().args(["--", command]).output();
+        output.expect("scripts/vm starts")
+    }
+}
