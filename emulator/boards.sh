@@ -1,5 +1,4 @@
-	[[ -z ${2:-} ]] || BOARD_ARGS+=(-blockdev "null-co,node-name=$2,read-zeroes=on"
-		-device "nvme,bus=port$1,serial=$2,drive=$2,max_ioqpairs=1")# SPDX-License-Identifier: GPL-2.0
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034 # Whoever sources this reads the variables.
 # The emulated boards.
 
@@ -8,7 +7,8 @@ BOARDS=(imx8mp imx8mm imx8mq imx8mn imx8qm imx8qxp imx8dxl kunpeng)
 # root_port DEVICE [SERIAL]: a root port on bus 0, with an empty NVMe drive if it has a serial.
 root_port() {
 	BOARD_ARGS+=(-device "pcie-root-port,id=port$1,addr=$1.0,chassis=$((16#$1)),hotplug=off")
-	[[ -z ${2:-} ]] || BOARD_ARGS+=(-device "nvme,bus=port$1,serial=$2,max_ioqpairs=1")
+	[[ -z ${2:-} ]] || BOARD_ARGS+=(-blockdev "null-co,node-name=$2,read-zeroes=on"
+		-device "nvme,bus=port$1,serial=$2,drive=$2,max_ioqpairs=1")
 }
 
 # The upper half of the CPUs is node 1, and so is the PCIe host bridge.
