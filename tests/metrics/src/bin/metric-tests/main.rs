@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Every arm64 metric, on its board, under both drivers, in perf and in bwtop.
+
+mod cases;
+mod ddr;
+mod masters;
+mod pcie;
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use harness::{Suite, Vm};
+use metric_tests::expected::assert_duration;
+use metric_tests::shipped;
+use metric_tests::tool::{self, Report, Tool};
+use support::{Board, Driver, Kernel, Machine, Test};
+
+/// Long enough for the largest group to get several turns on the counters.
+const SECONDS: f64 = 1.5;
+/// Neighbouring flows differ by more than twice this.
+const TOLERANCE: f64 = 0.01;
+/// The groups that must fit the counters.
+const UNSHARED: [&str; 5] = ["ddr", "ddr_x16", "ddr_controllers", "ddr_bursts", "pcie"];
+
+fn main() {
+    let vm = |board, driver| {
+        let vm = Vm::new(Machine::new(board, driver, Kernel::Stock));
+        vm.built_perf().overlay(harness::top().join("pmu-events"))
+    };
+    let vms = Board::ALL.map(|board| [vm(board, Driver::Rust), vm(board, Driver::C)]);
+    harness::main(Suite {
+        package: env!("CARGO_PKG_NAME"),
+        vms: vms.concat(),
+        tests,
+    });
+}
+
+/// The identifier that the machine's driver fails to export.
+fn missing_identifier(machine: &Machine) -> Option<&'static str> {
+    match (machine.driver, machine.board) {
+        (Driver::C, Board::Imx8qm) => Some("i.MX8QM"),
+        (Driver::C, Board::Imx8qxp) => Some("i.MX8QXP"),
+        _ => None,
+    }
+}
+
+/// The tools that can find the machine's metrics.
+fn tools(machine: &Machine) -> &'static [Tool] {
+    match missing_identifier(machine) {
+        Some(_) => &[Tool::Bwtop],
+        None => &Tool::BOTH,
+    }
+}
+
+fn stat(tool: Tool, machine: &Machine, metrics: &str, workload: &str) -> Report {
+    let mut options = vec!["-M", metrics];
+    options.extend(
+        missing_identifier(machine)
+            .iter()
+            .flat_map(|name| ["--identifier", name]),
+    );
+    tool.stat(Command::new(tool.name()), &options, workload)
+}
+
+fn group_matches_the_traffic(
+    tool: Tool,
+    machine: &Machine,
+    group: &str,
+    metrics: &BTreeSet<String>,
+) {
+    let expected = match machine.board {
+        Board::Kunpeng => pcie::play(),
+        board => ddr::play(board, group == "ddr_x16"),
+    };
+    let report = stat(tool, machine, group, &format!("sleep {SECONDS}"));
+    assert_duration(&report, SECONDS);
+    expected.check(&report, metrics, TOLERANCE);
+    assert!(
+        !(report.multiplexed && UNSHARED.contains(&group)),
+        "its events took turns"
+    );
+}
+
+fn tests(machine: &Machine) -> Vec<Test> {
+    let groups = shipped::groups(&shipped::directory_of(machine.board));
+    let mut tests = Vec::new();
+    for &tool in tools(machine) {
+        for (group, metrics) in groups.clone() {
+            let name = format!(
+                "each_metric_of_{group}_matches_the_traffic_in_{}",
+                tool.name()
+            );
+            tests.push(Test::new(name, move |machine| {
+                group_matches_the_traffic(tool, machine, &group, &metrics)
+            }));
+        }
+    }
+    tests.push(match missing_identifier(machine) {
+        None => Test::new("perf_lists_each_metric_once_in_its_group", move |_| {
+            tool::assert_listed_once(|| Command::new("perf"), &groups)
+        }),
+        Some(_) => Test::new("perf_lists_no_metric_without_an_identifier", |_| {
+            tool::assert_listed_once(|| Command::new("perf"), &shipped::Groups::new())
+        }),
+    });
+    tests.extend(cases::tests(machine));
+    tests
+}
