@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Counting.
+//!
+//! Both lanes of a slot start and stop with its enable bit, so they cover the same interval, and
+//! no other slot is held up for it. After that each lane is read, and preset, by itself.
+
+use kernel::{
+    io::{
+        register::Array,
+        Io, //
+    },
+    pci,
+    prelude::*, //
+};
+use rust_pmu::{
+    Access,
+    Config,
+    Counter,
+    Hardware,
+    Lane,
+    Refusal,
+    Unresponsive, //
+};
+
+use crate::{
+    events::{
+        self,
+        Ports, //
+    },
+    regs::{
+        self,
+        CNT,
+        EVENT_CTRL,
+        EXT_CNT,
+        GLOBAL_CTRL,
+        INT_MASK,
+        INT_STAT,
+        SLOTS,
+        VERSION, //
+    },
+};
+
+const LANES: [Lane; 2] = [Lane::Main, Lane::Ext];
+
+/// What a lane starts from.
+const PRESET: u64 = 1 << 63;
+
+type Slot = Counter<EVENT_CTRL>;
+
+pub(crate) struct Slots<'bound> {
+    bar: pci::Bar<'bound, { regs::SIZE }>,
+    gate_open: bool,
+}
+
+// The kernel crate cannot prove a BAR aligned for 64-bit accesses, so those are fallible.
+impl<'bound> Slots<'bound> {
+    pub(crate) fn new(bar: pci::Bar<'bound, { regs::SIZE }>) -> Self {
+        Self {
+            bar,
+            gate_open: false,
+        }
+    }
+
+    fn check_alive(&self) -> Access {
+        if self.bar.read(VERSION).into_raw() == u32::MAX {
+            return Err(Unresponsive);
+        }
+        Ok(())
+    }
+
+    fn set_gate(&mut self, open: bool) {
+        self.bar.write_reg(GLOBAL_CTRL::zeroed().with_enable(open));
+        self.gate_open = open;
+    }
+
+    fn set_control(&self, index: usize, control: EVENT_CTRL) -> Access {
+        let register = EVENT_CTRL::at(index % SLOTS);
+        self.bar.try_write(register, control).or(Err(Unresponsive))
+    }
+
+    fn set_masked(&self, index: usize, masked: bool) {
+        let mask = INT_MASK::zeroed().with_masked(masked);
+        self.bar.write(INT_MASK::at(index % SLOTS), mask);
+    }
+
+    fn acknowledge(&self, index: usize) {
+        let status = INT_STAT::zeroed().with_overflow(true);
+        self.bar.write(INT_STAT::at(index % SLOTS), status);
+    }
+
+    fn make_idle(&self, index: usize) -> Access {
+        self.set_masked(index, true);
+        self.set_control(index, EVENT_CTRL::zeroed().with_const_len_mode::<1>())
+    }
+
+    #[inline]
+    fn read_lane(&self, slot: &Slot, lane: Lane) -> Access<u64> {
+        let index = slot.index() % SLOTS;
+        let value = match lane {
+            Lane::Main => self.bar.try_read(CNT::at(index)).map(u64::from),
+            Lane::Ext => self.bar.try_read(EXT_CNT::at(index)).map(u64::from),
+        };
+        let value = value.or(Err(Unresponsive))?;
+        if value == u64::MAX {
+            self.check_alive()?;
+        }
+        Ok(value)
+    }
+
+    fn preset_lane(&self, slot: &Slot, lane: Lane) -> Access {
+        let index = slot.index() % SLOTS;
+        match lane {
+            Lane::Main => self.bar.try_write(CNT::at(index), PRESET.into()),
+            Lane::Ext => self.bar.try_write(EXT_CNT::at(index), PRESET.into()),
+        }
+        .or(Err(Unresponsive))
+    }
+
+    /// Gets a lane going that has stuck at its top. One that wraps needs no help.
+    #[cold]
+    fn unstick(&self, slot: &mut Slot, lane: Lane) -> Access {
+        self.preset_lane(slot, lane)?;
+        if self.read_lane(slot, lane)? != u64::MAX {
+            slot.rebase(lane, PRESET);
+            slot.report_loss();
+        }
+        Ok(())
+    }
+}
+
+impl<'bound> Hardware for Slots<'bound> {
+    type Info = Ports<'bound>;
+    type Setup = EVENT_CTRL;
+
+    const COUNTERS: usize = SLOTS;
+
+    // A stranger would inherit a trigger that has fired, and could not start its lanes together.
+    const SHARE_ACROSS_GROUPS: bool = false;
+
+    fn decode(ports: &Ports<'_>, config: Config) -> Result<(EVENT_CTRL, Lane), Refusal> {
+        events::decode(ports, config)
+    }
+
+    fn reset(&mut self) -> Access {
+        self.check_alive()?;
+        self.set_gate(false);
+        for index in 0..SLOTS {
+            self.make_idle(index)?;
+            self.acknowledge(index);
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, slot: &mut Slot) -> Access {
+        // Only a reset is sure to arm the trigger again.
+        self.set_control(slot.index(), EVENT_CTRL::zeroed().with_reset(true))?;
+        self.set_control(slot.index(), slot.setup())?;
+        for lane in LANES {
+            self.preset_lane(slot, lane)?;
+            // The lanes of an event that the hardware lacks ignore the preset.
+            slot.rebase(lane, self.read_lane(slot, lane)?);
+        }
+        self.set_masked(slot.index(), false);
+        self.set_control(slot.index(), slot.setup().with_enable(true))
+    }
+
+    #[inline]
+    fn collect(&mut self, slot: &mut Slot, lane: Lane) -> Access {
+        let value = self.read_lane(slot, lane)?;
+        slot.observe(lane, value);
+        if value == u64::MAX {
+            self.unstick(slot, lane)?;
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self, slot: &mut Slot) -> Access {
+        if self.gate_open {
+            self.set_control(slot.index(), slot.setup())?;
+        }
+        for lane in LANES {
+            self.collect(slot, lane)?;
+        }
+        self.make_idle(slot.index())
+    }
+
+    fn open_gate(&mut self) -> Access {
+        self.set_gate(true);
+        Ok(())
+    }
+
+    fn close_gate<'a>(&mut self, _running: impl Iterator<Item = &'a mut Slot>) -> Access {
+        self.set_gate(false);
+        Ok(())
+    }
+
+    fn interrupt<'a>(&mut self, running: impl Iterator<Item = &'a mut Slot>) -> Access<bool> {
+        let mut overflowed = 0u8;
+        for index in 0..SLOTS {
+            match self.bar.read(INT_STAT::at(index % SLOTS)).into_raw() {
+                0 => continue,
+                u32::MAX => return Err(Unresponsive),
+                _ => overflowed |= 1 << index,
+            }
+            self.acknowledge(index);
+        }
+        for slot in running.filter(|slot| overflowed & (1 << (slot.index() % SLOTS)) != 0) {
+            for lane in LANES {
+                self.collect(slot, lane)?;
+            }
+        }
+        Ok(overflowed != 0)
+    }
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Counting.
+//!
+//! A read takes a difference, and never clears: what passed between the two would be lost. The
+//! counters are cleared only at an overflow, while they are frozen anyway.
+//!
+//! An idle counter's control was last written with 0, which wiped it. So one write starts it.
+
+use core::ops::Range;
+
+use kernel::{
+    io::{
+        mem::ExclusiveIoMem,
+        register::Array,
+        Io, //
+    },
+    prelude::*, //
+};
+use rust_pmu::{
+    Access,
+    Config,
+    Counter,
+    Hardware,
+    Lane,
+    Refusal,
+    Unresponsive, //
+};
+
+use crate::{
+    events::{
+        self,
+        AxiFilter,
+        Setup,
+        CYCLES, //
+    },
+    regs::{
+        self,
+        BYTES,
+        CNTL,
+        COUNT,
+        DPCR1,
+        MASK_COMP,
+        MUX_CNTL, //
+    },
+    soc::Soc, //
+};
+
+const COUNTERS: usize = 4;
+
+/// The counter that counts cycles and gates the others.
+const GATE: usize = 0;
+
+/// Makes the gate overflow after 2^28 cycles, the least in which a byte counter can fill.
+const SHORT_PERIOD_PRESET: u8 = 0xf0;
+
+pub(crate) struct Counters<'bound> {
+    io: ExclusiveIoMem<'bound, { regs::SIZE }>,
+    /// The top byte that the gate starts from.
+    preset: u8,
+    gate_open: bool,
+}
+
+/// The index of a counter among those with a byte counter and filter registers.
+fn event_slot(counter: &Counter<Setup>) -> usize {
+    counter.index().wrapping_sub(1) % (COUNTERS - 1)
+}
+
+impl<'bound> Counters<'bound> {
+    pub(crate) fn new(io: ExclusiveIoMem<'bound, { regs::SIZE }>, soc: Soc) -> Self {
+        Self {
+            io,
+            preset: if soc.byte_counters {
+                SHORT_PERIOD_PRESET
+            } else {
+                0
+            },
+            gate_open: false,
+        }
+    }
+
+    /// Cycles from one overflow of the gate to the next: a power of two.
+    fn period(&self) -> u64 {
+        (1 << 32) - (u64::from(self.preset) << 24)
+    }
+
+    fn set_control(&self, index: usize, control: CNTL) {
+        self.io.write(CNTL::at(index % COUNTERS), control);
+    }
+
+    fn overflowed(&self, index: usize) -> Access<bool> {
+        let control = self.io.read(CNTL::at(index % COUNTERS));
+        // No control that we write has every bit set.
+        if control.into_raw() == u32::MAX {
+            return Err(Unresponsive);
+        }
+        Ok(control.overflow())
+    }
+
+    fn gate_control(&self) -> CNTL {
+        CNTL::zeroed().with_keep(true).with_preset(self.preset)
+    }
+
+    fn event_control(counter: &Counter<Setup>) -> CNTL {
+        let event = counter.setup().event;
+        CNTL::zeroed().with_enable(true).with_event(event)
+    }
+
+    /// How far the gate is into its period. `last` is the answer from before.
+    fn cycles(&self, last: u64) -> Access<u64> {
+        let value = self.io.read(COUNT::at(GATE)).into_raw();
+        // An overflowed gate reads as one of these, and halting it may have dropped its flag.
+        if value == 0 || value == u32::MAX {
+            let halted_at_end = !self.gate_open && (value != 0 || last != 0);
+            if self.overflowed(GATE)? || halted_at_end {
+                return Ok(self.period());
+            }
+        }
+        Ok((u64::from(value) & (self.period() - 1)).max(last))
+    }
+
+    /// Collects an event counter that is about to be wiped.
+    fn drain(&mut self, counter: &mut Counter<Setup>) -> Access {
+        self.collect(counter, Lane::Main)?;
+        if self.overflowed(counter.index())? {
+            counter.report_loss();
+        }
+        Ok(())
+    }
+}
+
+impl Hardware for Counters<'_> {
+    type Info = Soc;
+    type Setup = Setup;
+
+    const COUNTERS: usize = COUNTERS;
+
+    fn decode(soc: &Soc, config: Config) -> Result<(Setup, Lane), Refusal> {
+        Ok((events::decode(soc, config)?, Lane::Main))
+    }
+
+    fn candidates(setup: Setup) -> Range<usize> {
+        if setup.event == CYCLES {
+            GATE..GATE + 1
+        } else {
+            GATE + 1..COUNTERS
+        }
+    }
+
+    fn coexist(a: Setup, b: Setup) -> bool {
+        match (a.filter, b.filter) {
+            (AxiFilter::Shared(a), AxiFilter::Shared(b)) => a == b,
+            _ => true,
+        }
+    }
+
+    fn reset(&mut self) -> Access {
+        self.gate_open = false;
+        for index in 0..COUNTERS {
+            self.set_control(index, CNTL::zeroed());
+        }
+        self.overflowed(GATE).map(drop)
+    }
+
+    fn start(&mut self, counter: &mut Counter<Setup>) -> Access {
+        if counter.index() == GATE {
+            // Other events may have it running already. If not, it starts with `open_gate`.
+            if self.gate_open {
+                counter.rebase(Lane::Main, self.cycles(0)?);
+            }
+            return Ok(());
+        }
+        match counter.setup().filter {
+            AxiFilter::None => (),
+            AxiFilter::Shared(ids) => self.io.write_reg(DPCR1::from(ids.into_raw())),
+            AxiFilter::Own(ids, mux) => {
+                let slot = event_slot(counter);
+                self.io.write(MASK_COMP::at(slot), ids.into_raw().into());
+                self.io.write(MUX_CNTL::at(slot), mux);
+            }
+        }
+        let control = Self::event_control(counter).with_keep(true);
+        self.set_control(counter.index(), control);
+        Ok(())
+    }
+
+    #[inline]
+    fn collect(&mut self, counter: &mut Counter<Setup>, lane: Lane) -> Access {
+        let index = counter.index();
+        if index == GATE {
+            counter.observe(lane, self.cycles(counter.last(lane))?);
+            return Ok(());
+        }
+        let value = if counter.setup().in_bytes {
+            self.io.read(BYTES::at(event_slot(counter))).into_raw()
+        } else {
+            self.io.read(COUNT::at(index % COUNTERS)).into_raw()
+        };
+        if value == u32::MAX {
+            // The control tells a full counter from a dead device.
+            self.overflowed(index)?;
+        }
+        counter.observe32(lane, value);
+        Ok(())
+    }
+
+    fn stop(&mut self, counter: &mut Counter<Setup>) -> Access {
+        if counter.index() != GATE {
+            self.drain(counter)?;
+            self.set_control(counter.index(), CNTL::zeroed());
+        } else if self.gate_open {
+            self.collect(counter, Lane::Main)?;
+        }
+        Ok(())
+    }
+
+    fn open_gate(&mut self) -> Access {
+        self.set_control(GATE, self.gate_control().with_enable(true));
+        self.gate_open = true;
+        Ok(())
+    }
+
+    fn close_gate<'a>(
+        &mut self,
+        mut running: impl Iterator<Item = &'a mut Counter<Setup>>,
+    ) -> Access {
+        if let Some(cycles) = running.find(|counter| counter.index() == GATE) {
+            // Before the halt, to see an overflow; after it, to end with the other counters.
+            self.collect(cycles, Lane::Main)?;
+            self.set_control(GATE, self.gate_control());
+            self.gate_open = false;
+            self.collect(cycles, Lane::Main)?;
+        }
+        self.set_control(GATE, CNTL::zeroed());
+        self.gate_open = false;
+        Ok(())
+    }
+
+    fn interrupt<'a>(
+        &mut self,
+        running: impl Iterator<Item = &'a mut Counter<Setup>>,
+    ) -> Access<bool> {
+        if !self.overflowed(GATE)? {
+            return Ok(false);
+        }
+        for counter in running {
+            if counter.index() == GATE {
+                counter.observe(Lane::Main, self.period());
+            } else {
+                self.drain(counter)?;
+                self.set_control(counter.index(), Self::event_control(counter));
+            }
+            counter.rebase(Lane::Main, 0);
+        }
+        self.set_control(GATE, CNTL::zeroed());
+        if self.gate_open {
+            self.open_gate()?;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Keeps the hardware in step with the plan, and pays its counts out to events.
+//!
+//! Whenever one event comes or goes, the perf core takes all the others off the PMU and puts them
+//! back. So [`Ledger::add`] and [`Ledger::del`] only edit the plan, and [`Ledger::commit`] applies
+//! the net change. An event that was put back loses nothing, and a group starts and stops as one.
+
+use core::{
+    cell::Cell,
+    ops::Deref, //
+};
+
+use super::{
+    device::{
+        Device,
+        News,
+        Status, //
+    },
+    hardware::{
+        Access,
+        Counter,
+        Hardware,
+        Lane,
+        MAX_COUNTERS, //
+    },
+    plan::{
+        Booking,
+        Plan, //
+    },
+};
+
+/// An event's standing in the ledger.
+pub(crate) struct Claim<S> {
+    pub(crate) booking: Booking<S>,
+    lane: Lane,
+    /// The counter that the plan gives it.
+    planned: Cell<Option<usize>>,
+    /// The counter that it is being paid from, as of the last commit.
+    live: Cell<Option<usize>>,
+    /// That counter's total when it was last paid.
+    seen: Cell<u64>,
+}
+
+impl<S> Claim<S> {
+    pub(crate) fn new(booking: Booking<S>, lane: Lane) -> Self {
+        Self {
+            booking,
+            lane,
+            planned: Cell::new(None),
+            live: Cell::new(None),
+            seen: Cell::new(0),
+        }
+    }
+}
+
+/// An event, as the ledger sees it.
+pub(crate) trait Account<S> {
+    fn claim(&self) -> &Claim<S>;
+
+    /// Adds to the count that the user reads.
+    fn credit(&self, counts: u64);
+}
+
+/// Every open event of a PMU.
+pub(crate) trait Accounts<S>:
+    IntoIterator<Item: Deref<Target: Account<S> + Sized>> + Copy
+{
+}
+
+impl<S, I: IntoIterator<Item: Deref<Target: Account<S> + Sized>> + Copy> Accounts<S> for I {}
+
+/// A counter that has been started.
+struct Running<S> {
+    booking: Booking<S>,
+    counter: Counter<S>,
+    /// The commit under way leaves it alone.
+    kept: bool,
+}
+
+fn counters<S>(running: &mut [Option<Running<S>>]) -> impl Iterator<Item = &mut Counter<S>> {
+    running.iter_mut().flatten().map(|run| &mut run.counter)
+}
+
+/// Pays `account` what `counter` has gained since last time.
+#[inline]
+fn pay<S: Copy>(account: &impl Account<S>, counter: &Counter<S>) {
+    let claim = account.claim();
+    let total = counter.total(claim.lane);
+    account.credit(total.wrapping_sub(claim.seen.replace(total)));
+}
+
+/// The state of one PMU.
+pub(crate) struct Ledger<H: Hardware> {
+    device: Device<H>,
+    plan: Plan<H>,
+    running: [Option<Running<H::Setup>>; MAX_COUNTERS],
+    /// The plan was edited since the last commit.
+    dirty: bool,
+    /// An interrupt was handled since the last poll.
+    interrupted: bool,
+}
+
+impl<H: Hardware> Ledger<H> {
+    pub(crate) fn new(hardware: H) -> Access<Self> {
+        Ok(Self {
+            device: Device::new(hardware)?,
+            plan: Plan::new(),
+            running: [const { None }; MAX_COUNTERS],
+            dirty: false,
+            interrupted: false,
+        })
+    }
+
+    /// Finds the claim a counter, if there is room.
+    pub(crate) fn add(&mut self, claim: &Claim<H::Setup>) -> bool {
+        self.del(claim);
+        // A counter that is still running may be wanted back before the commit.
+        let cost = |index: usize| match self.running.get(index) {
+            Some(Some(run)) if run.booking == claim.booking => 0,
+            Some(Some(_)) => 2,
+            _ => 1,
+        };
+        claim.planned.set(self.plan.book(claim.booking, cost));
+        claim.planned.get().is_some()
+    }
+
+    pub(crate) fn del(&mut self, claim: &Claim<H::Setup>) {
+        self.dirty = true;
+        if let Some(index) = claim.planned.take() {
+            self.plan.release(index);
+        }
+    }
+
+    /// Brings an event's count up to date.
+    #[inline]
+    pub(crate) fn read(&mut self, account: &impl Account<H::Setup>) {
+        let claim = account.claim();
+        if let Some(Some(run)) = claim.live.get().and_then(|i| self.running.get_mut(i)) {
+            self.device.collect(&mut run.counter, claim.lane);
+            pay(account, &run.counter);
+        }
+    }
+
+    /// Applies the edits to the plan.
+    pub(crate) fn commit(&mut self, accounts: impl Accounts<H::Setup>) {
+        if self.dirty {
+            self.reconcile(accounts, false);
+        }
+    }
+
+    /// Stops the hardware until [`Self::resume`]. Events keep their places in the plan.
+    pub(crate) fn suspend(&mut self, accounts: impl Accounts<H::Setup>) {
+        self.reconcile(accounts, true);
+    }
+
+    /// Carries on, whether or not the device kept its registers.
+    pub(crate) fn resume(&mut self, accounts: impl Accounts<H::Setup>) {
+        self.device.status = Status::Unknown;
+        self.reconcile(accounts, false);
+    }
+
+    /// Returns whether the interrupt was ours.
+    pub(crate) fn interrupt(&mut self) -> bool {
+        let handled = self.service();
+        self.interrupted |= handled;
+        handled
+    }
+
+    /// Recovers from a lost interrupt, or from a device that went away and is back.
+    pub(crate) fn poll(&mut self, accounts: impl Accounts<H::Setup>) {
+        if self.device.status == Status::Unresponsive {
+            self.reconcile(accounts, false);
+        } else if !core::mem::take(&mut self.interrupted) && self.service() {
+            self.device.news.add(News::INTERRUPT_MISSED);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_news(&self) -> bool {
+        self.device.news != News::default()
+    }
+
+    pub(crate) fn take_news(&mut self) -> News {
+        core::mem::take(&mut self.device.news)
+    }
+
+    fn service(&mut self) -> bool {
+        let handled = self
+            .device
+            .run(|hardware| hardware.interrupt(counters(&mut self.running)));
+        counters(&mut self.running).for_each(|counter| self.device.note_loss(counter));
+        handled == Some(true)
+    }
+
+    fn reconcile(&mut self, accounts: impl Accounts<H::Setup>, suspend: bool) {
+        self.dirty = false;
+        let any_kept = self.stop_unwanted(suspend);
+        for account in accounts {
+            self.leave(&*account);
+        }
+        for run in &mut self.running {
+            run.take_if(|run| !run.kept);
+        }
+
+        // A reset would pull kept counters from under their events. The next poll sees to those.
+        if !any_kept {
+            self.device.revive();
+        }
+        if suspend {
+            self.device.status = Status::Suspended;
+        }
+        self.start_wanted();
+        for account in accounts {
+            self.join(account.claim());
+        }
+    }
+
+    /// Stops the counters that the plan has no more use for. Returns whether any remain.
+    fn stop_unwanted(&mut self, all: bool) -> bool {
+        let usable = !all && self.device.status == Status::Ready;
+        let mut any_kept = false;
+        for run in self.running.iter_mut().flatten() {
+            run.kept = usable && self.plan.booking(run.counter.index()) == Some(run.booking);
+            any_kept |= run.kept;
+        }
+        if !any_kept && core::mem::take(&mut self.device.gate_open) {
+            self.device
+                .run(|hardware| hardware.close_gate(counters(&mut self.running)));
+        }
+        for run in self.running.iter_mut().flatten().filter(|run| !run.kept) {
+            self.device.run(|hardware| hardware.stop(&mut run.counter));
+            self.device.note_loss(&mut run.counter);
+        }
+        any_kept
+    }
+
+    /// Pays off an event that is losing its counter.
+    fn leave(&mut self, account: &impl Account<H::Setup>) {
+        let claim = account.claim();
+        let Some(Some(run)) = claim.live.get().and_then(|i| self.running.get_mut(i)) else {
+            return;
+        };
+        if run.kept {
+            if claim.planned == claim.live {
+                return;
+            }
+            self.device.collect(&mut run.counter, claim.lane);
+        }
+        pay(account, &run.counter);
+        claim.live.set(None);
+    }
+
+    fn start_wanted(&mut self) {
+        let mut any_started = false;
+        for (index, run) in self.running.iter_mut().enumerate().take(H::COUNTERS) {
+            if let (None, Some(booking)) = (&run, self.plan.booking(index)) {
+                let mut counter = Counter::new(index, booking.setup);
+                let started = self.device.run(|hardware| hardware.start(&mut counter));
+                any_started |= started.is_some();
+                *run = started.map(|()| Running {
+                    booking,
+                    counter,
+                    kept: false,
+                });
+            }
+        }
+        if any_started && !core::mem::replace(&mut self.device.gate_open, true) {
+            self.device.run(H::open_gate);
+        }
+    }
+
+    /// Connects an event to its new counter. It is owed nothing of the counter's past.
+    fn join(&mut self, claim: &Claim<H::Setup>) {
+        let (Some(index), None) = (claim.planned.get(), claim.live.get()) else {
+            return;
+        };
+        if let Some(Some(run)) = self.running.get_mut(index) {
+            if run.kept {
+                self.device.collect(&mut run.counter, claim.lane);
+            }
+            claim.seen.set(run.counter.total(claim.lane));
+            claim.live.set(Some(index));
+        }
+    }
+}

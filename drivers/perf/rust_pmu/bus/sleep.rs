@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Adds system sleep, which the kernel crate lacks, to a bus's driver registration.
+
+use core::marker::PhantomData;
+
+use kernel::{
+    bindings,
+    device::{
+        CoreInternal,
+        Device, //
+    },
+    driver::{
+        DriverLayout,
+        RegistrationOps, //
+    },
+    prelude::*,
+    types::Opaque, //
+};
+
+/// The data of a bound device that follows system sleep.
+pub trait Sleep {
+    /// The device is about to lose power, perhaps.
+    fn suspend(&self);
+
+    /// It has power again.
+    fn resume(&self);
+}
+
+/// Registers a driver as the bus adapter `A` does, with `dev_pm_ops` as well.
+pub struct WithSleep<A>(PhantomData<A>);
+
+// SAFETY: Everything is as for `A`.
+unsafe impl<A: DriverLayout> DriverLayout for WithSleep<A> {
+    type DriverType = A::DriverType;
+    type DriverData<'bound> = A::DriverData<'bound>;
+    const DEVICE_DRIVER_OFFSET: usize = A::DEVICE_DRIVER_OFFSET;
+}
+
+// SAFETY: `register` and `unregister` pair up as those of `A` do, which they call.
+unsafe impl<A: RegistrationOps> RegistrationOps for WithSleep<A>
+where
+    for<'bound> A::DriverData<'bound>: Sleep,
+{
+    unsafe fn register(
+        reg: &Opaque<Self::DriverType>,
+        name: &'static CStr,
+        module: &'static ThisModule,
+    ) -> Result {
+        let ops: &'static bindings::dev_pm_ops = &Self::PM_OPS;
+        // SAFETY: `DriverLayout` promises a `device_driver` at this offset, and nothing else uses
+        // it before registration. The caller meets the requirements of `A::register`.
+        unsafe {
+            let driver = reg.get().byte_add(A::DEVICE_DRIVER_OFFSET);
+            (*driver.cast::<bindings::device_driver>()).pm = ops;
+            A::register(reg, name, module)
+        }
+    }
+
+    unsafe fn unregister(reg: &Opaque<Self::DriverType>) {
+        // SAFETY: The caller promises that `register`, and so `A::register`, succeeded.
+        unsafe { A::unregister(reg) }
+    }
+}
+
+impl<A: DriverLayout> WithSleep<A>
+where
+    for<'bound> A::DriverData<'bound>: Sleep,
+{
+    const PM_OPS: bindings::dev_pm_ops = bindings::dev_pm_ops {
+        suspend: Some(Self::callback::<true>),
+        freeze: Some(Self::callback::<true>),
+        poweroff: Some(Self::callback::<true>),
+        resume: Some(Self::callback::<false>),
+        thaw: Some(Self::callback::<false>),
+        restore: Some(Self::callback::<false>),
+        ..pin_init::zeroed()
+    };
+
+    /// # Safety
+    ///
+    /// Only the PM core may call this, with a device that is bound to this driver.
+    unsafe extern "C" fn callback<const SUSPEND: bool>(dev: *mut bindings::device) -> c_int {
+        // SAFETY: The PM core holds the device's lock, so its probe has finished and it cannot be
+        // unbound. `DriverLayout` promises the type of its data.
+        let data = unsafe {
+            Device::<CoreInternal<'_>>::from_raw(dev).drvdata_borrow::<A::DriverData<'_>>()
+        };
+        if SUSPEND {
+            data.suspend();
+        } else {
+            data.resume();
+        }
+        0
+    }
+}

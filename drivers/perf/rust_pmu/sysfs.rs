@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The files that tell perf what a PMU can count.
+
+use core::{
+    ops::RangeInclusive,
+    ptr, //
+};
+
+use kernel::{
+    bindings,
+    fmt,
+    prelude::*,
+    str::CString,
+    types::Opaque, //
+};
+
+use crate::{
+    sys::c,
+    Config, //
+};
+
+/// A config word of `struct perf_event_attr`.
+#[derive(Clone, Copy)]
+pub enum Word {
+    /// `config`.
+    Config,
+    /// `config1`.
+    Config1,
+    /// `config2`.
+    Config2,
+}
+
+impl Word {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Config => "config",
+            Self::Config1 => "config1",
+            Self::Config2 => "config2",
+        }
+    }
+}
+
+/// A directory of a PMU.
+#[derive(Clone, Copy, PartialEq)]
+enum Dir {
+    Top,
+    Events,
+    Format,
+    Caps,
+}
+
+impl Dir {
+    const ALL: [Self; 4] = [Self::Top, Self::Events, Self::Format, Self::Caps];
+
+    fn name(self) -> Option<&'static CStr> {
+        match self {
+            Self::Top => None,
+            Self::Events => Some(c"events"),
+            Self::Format => Some(c"format"),
+            Self::Caps => Some(c"caps"),
+        }
+    }
+}
+
+/// A file whose text never changes.
+struct File {
+    dir: Dir,
+    name: &'static CStr,
+    text: CString,
+}
+
+/// The read-only files of a PMU. `cpumask` is added for the driver, as is each file's newline.
+#[derive(Default)]
+pub struct Files {
+    files: KVec<File>,
+    /// The bits of each [`Word`] that some format field covers.
+    known_bits: [u64; 3],
+}
+
+impl Files {
+    /// Adds a file beside `cpumask`, such as `identifier`.
+    pub fn attribute(&mut self, name: &'static CStr, text: fmt::Arguments<'_>) -> Result {
+        self.add(Dir::Top, name, text)
+    }
+
+    /// Adds `events/NAME`, which holds terms such as `event=0x2a`.
+    pub fn event(&mut self, name: &'static CStr, terms: fmt::Arguments<'_>) -> Result {
+        self.add(Dir::Events, name, terms)
+    }
+
+    /// Adds `caps/NAME`, which holds 0 or 1.
+    pub fn capability(&mut self, name: &'static CStr, present: bool) -> Result {
+        self.add(Dir::Caps, name, fmt!("{}", u8::from(present)))
+    }
+
+    /// Adds `format/NAME` for a range of bits, such as a `*_RANGE` of [`kernel::bitfield!`].
+    pub fn field(&mut self, name: &'static CStr, word: Word, bits: RangeInclusive<u8>) -> Result {
+        let (low, high) = (*bits.start(), *bits.end());
+        self.allow(word, bits)?;
+        self.add(Dir::Format, name, fmt!("{}:{}-{}", word.name(), low, high))
+    }
+
+    /// Adds `format/NAME` for one bit, such as a `*_SHIFT` of [`kernel::bitfield!`].
+    pub fn flag(&mut self, name: &'static CStr, word: Word, bit: u32) -> Result {
+        let bit = u8::try_from(bit)?;
+        self.allow(word, bit..=bit)?;
+        self.add(Dir::Format, name, fmt!("{}:{}", word.name(), bit))
+    }
+
+    fn allow(&mut self, word: Word, bits: RangeInclusive<u8>) -> Result {
+        for bit in bits {
+            self.known_bits[word as usize] |= 1u64.checked_shl(bit.into()).ok_or(EINVAL)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, dir: Dir, name: &'static CStr, text: fmt::Arguments<'_>) -> Result {
+        let text = CString::try_from_fmt(text)?;
+        Ok(self.files.push(File { dir, name, text }, GFP_KERNEL)?)
+    }
+}
+
+/// The `show` callback of a `struct device_attribute`.
+pub(crate) type Show = unsafe extern "C" fn(
+    *mut bindings::device,
+    *mut bindings::device_attribute,
+    *mut c_char,
+) -> isize;
+
+/// [`Files`], in the form that the driver core wants.
+///
+/// # Invariants
+///
+/// `table` is a null-terminated array of valid attribute groups. All that they point to is static,
+/// or on the heap and owned by the other fields. Nothing is written after [`Groups::new`].
+pub(crate) struct Groups {
+    table: KVec<*const bindings::attribute_group>,
+    _groups: KVec<KBox<bindings::attribute_group>>,
+    _lists: KVec<KVec<*mut bindings::attribute>>,
+    _attributes: KVec<KBox<Opaque<bindings::dev_ext_attribute>>>,
+    files: Files,
+}
+
+// SAFETY: By the type invariants, the pointers lead only to what `Groups` owns or what is static.
+unsafe impl Send for Groups {}
+
+// SAFETY: By the type invariants, nothing is written.
+unsafe impl Sync for Groups {}
+
+impl Groups {
+    pub(crate) fn new(files: Files, show_cpumask: Show) -> Result<Self> {
+        let (mut table, mut groups) = (KVec::new(), KVec::new());
+        let (mut lists, mut attributes) = (KVec::new(), KVec::new());
+
+        for dir in Dir::ALL {
+            let show_text: Show = bindings::device_show_string;
+            let texts = files.files.iter().filter(|file| file.dir == dir);
+            let texts = texts.map(|file| (file.name, show_text, &*file.text));
+            let cpumask = (dir == Dir::Top).then_some((c"cpumask", show_cpumask, c""));
+
+            let mut list = KVec::new();
+            for (name, show, text) in Iterator::chain(texts, cpumask) {
+                attributes.push(new_attribute(name, show, text)?, GFP_KERNEL)?;
+                // CAST: A `dev_ext_attribute` starts with its `attribute`.
+                let attribute = attributes.last().ok_or(EINVAL)?.get().cast();
+                list.push(attribute, GFP_KERNEL)?;
+            }
+            if list.is_empty() {
+                continue;
+            }
+            list.push(ptr::null_mut(), GFP_KERNEL)?;
+
+            let mut group = bindings::attribute_group {
+                name: dir.name().map_or(ptr::null(), |name| name.as_char_ptr()),
+                ..Default::default()
+            };
+            group.__bindgen_anon_2.attrs = list.as_mut_ptr();
+            lists.push(list, GFP_KERNEL)?;
+            groups.push(KBox::new(group, GFP_KERNEL)?, GFP_KERNEL)?;
+        }
+        for group in &groups {
+            table.push(ptr::from_ref(&**group), GFP_KERNEL)?;
+        }
+        table.push(ptr::null(), GFP_KERNEL)?;
+
+        // INVARIANT: Moving a box, a string or a vector does not move its contents.
+        Ok(Self {
+            table,
+            _groups: groups,
+            _lists: lists,
+            _attributes: attributes,
+            files,
+        })
+    }
+
+    /// The value for `pmu->attr_groups`, valid for as long as `self` is.
+    pub(crate) fn as_ptr(&self) -> *mut *const bindings::attribute_group {
+        self.table.as_ptr().cast_mut()
+    }
+
+    /// Whether every bit that is set belongs to a format field.
+    pub(crate) fn describe(&self, config: Config) -> bool {
+        let words = [config.config, config.config1, config.config2];
+        let mut words = words.iter().zip(self.files.known_bits);
+        words.all(|(word, known)| word & !known == 0)
+    }
+}
+
+fn new_attribute(
+    name: &'static CStr,
+    show: Show,
+    text: &CStr,
+) -> Result<KBox<Opaque<bindings::dev_ext_attribute>>> {
+    let mut attribute = bindings::dev_ext_attribute {
+        var: text.as_char_ptr().cast_mut().cast(),
+        ..Default::default()
+    };
+    attribute.attr.__bindgen_anon_1.show = Some(show);
+    // SAFETY: The attribute is writable, and `name` is static.
+    unsafe { c::rust_pmu_attr_init(&raw mut attribute.attr.attr, name.as_char_ptr()) };
+    Ok(KBox::new(Opaque::new(attribute), GFP_KERNEL)?)
+}
