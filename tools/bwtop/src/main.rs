@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Shows who is using memory and PCIe bandwidth, from perf's PMUs and perf's metric JSON.
+
+#![forbid(unsafe_code)]
+
+mod check;
+mod cli;
+mod figure;
+mod library;
+mod list;
+mod measure;
+mod output;
+mod pci;
+mod series;
+mod stat;
+mod top;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Error, Result};
+
+use cli::{Cli, Command};
+use library::Library;
+
+fn main() -> ExitCode {
+    run(Cli::from_arguments()).unwrap_or_else(|error| report(&error))
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let library = || Library::load(&cli.sources);
+    match &cli.command {
+        None => top::run(&library()?, &cli.top),
+        Some(Command::Stat(args)) => stat::run(&library()?, args),
+        Some(Command::List(args)) => list::run(&library()?, args),
+        Some(Command::Check(args)) => check::run(args),
+        Some(Command::Generate { dir }) => cli::generate(dir),
+    }
+}
+
+/// Says something on standard error, which may be closed.
+fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "bwtop: {message}");
+}
+
+fn is_closed_pipe(error: &Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Prints an error and gives the exit status for it. A reader that has had enough is no error.
+fn report(error: &Error) -> ExitCode {
+    if is_closed_pipe(error) {
+        return ExitCode::SUCCESS;
+    }
+    note(format_args!("{error:#}"));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The command that runs while we count.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitCode};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::wakeups::{Wakeup, Wakeups};
+use crate::note;
+
+pub struct Workload(Child);
+
+impl Workload {
+    /// Fails with the exit status that a shell would give.
+    pub fn spawn(program: &OsString, arguments: &[OsString]) -> Result<Self, ExitCode> {
+        Command::new(program)
+            .args(arguments)
+            .spawn()
+            .map(Self)
+            .map_err(|error| {
+                note(format_args!("cannot run {program:?}: {error}"));
+                ExitCode::from(if error.kind() == ErrorKind::NotFound {
+                    127
+                } else {
+                    126
+                })
+            })
+    }
+
+    pub fn has_ended(&mut self) -> io::Result<bool> {
+        Ok(self.0.try_wait()?.is_some())
+    }
+
+    /// Passes on `signal` and any that follow, and gives the command's exit status.
+    pub fn wait(mut self, mut signal: Option<i32>, wakeups: &Wakeups) -> io::Result<ExitCode> {
+        loop {
+            if let Some(status) = self.0.try_wait()? {
+                let code = status.code().or(status.signal().map(|signal| 128 + signal));
+                return Ok(ExitCode::from(code.unwrap_or(1) as u8));
+            }
+            if let Some(signal) = signal.take().and_then(Signal::from_raw) {
+                // A set-user-ID command may be out of our reach; it then ends in its own time.
+                let _ = kill_process(Pid::from_child(&self.0), signal);
+            }
+            if let Wakeup::Stop(next) = wakeups.next(None) {
+                signal = Some(next);
+            }
+        }
+    }
+}

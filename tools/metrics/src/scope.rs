@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The metrics that apply to one machine.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use crate::cpuid::Mapfile;
+use crate::event::Events;
+use crate::{Catalog, Machine, Metric};
+
+/// The metrics that a machine is offered, by its PMUs' identifiers and its CPUID.
+pub struct Scope<'a> {
+    /// The machine.
+    pub machine: &'a Machine,
+    metrics: Vec<&'a Metric>,
+    pub(crate) events: Events<'a>,
+}
+
+impl<'a> Scope<'a> {
+    /// Where two metrics have one name, the one in the earlier catalog wins.
+    pub fn new(machine: &'a Machine, catalogs: &'a [Catalog]) -> Self {
+        let choose = |map: &'a Mapfile| (map, machine.cpuid.as_ref().and_then(|id| map.choose(id)));
+        let maps: Vec<_> = catalogs
+            .iter()
+            .flat_map(|c| &c.mapfiles)
+            .map(choose)
+            .collect();
+        // A directory that no mapfile knows is the user's own, and is for any CPU.
+        let for_this_cpu = |dir: &Path| {
+            let map = maps
+                .iter()
+                .find(|(map, _)| dir.starts_with(&map.root) || map.lists(dir));
+            map.is_none_or(|(_, chosen)| chosen.is_some_and(|model| dir.ends_with(model)))
+        };
+        let mut compatible = HashMap::new();
+        let (mut metrics, mut json) = (Vec::new(), Vec::new());
+        for file in catalogs.iter().flat_map(|catalog| &catalog.files) {
+            let by_cpu = for_this_cpu(file.dir());
+            let mut applies = |compat: &'a Option<String>| match compat {
+                Some(id) => *compatible
+                    .entry(id)
+                    .or_insert_with(|| machine.is_compatible(id)),
+                None => by_cpu,
+            };
+            metrics.extend(file.metrics.iter().filter(|metric| applies(&metric.compat)));
+            json.extend(file.events.iter().filter(|event| applies(&event.compat)));
+        }
+        let mut seen = HashSet::new();
+        metrics.retain(|metric| seen.insert(metric.name.to_lowercase()));
+        Self {
+            machine,
+            metrics,
+            events: Events {
+                pmus: &machine.pmus,
+                json,
+            },
+        }
+    }
+
+    /// The metrics, in the order of their files.
+    pub fn metrics(&self) -> &[&'a Metric] {
+        &self.metrics
+    }
+
+    /// The metric of that name. perf ignores case here.
+    pub fn metric(&self, name: &str) -> Option<&'a Metric> {
+        self.metrics
+            .iter()
+            .copied()
+            .find(|metric| metric.name.eq_ignore_ascii_case(name))
+    }
+}
