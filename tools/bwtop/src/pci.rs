@@ -60,9 +60,10 @@ fn parse_address(address: &str) -> Option<(u64, u64)> {
 fn port_bit(pmu: &Pmu, address: &str) -> Option<u64> {
     let (first, last) = (pmu.number("bdf_min")?, pmu.number("bdf_max")?);
     let (domain, id) = parse_address(address)?;
-    // Older kernels do not link a PMU to its device.
-    let own = fs::read_link(pmu.path.join("device")).ok();
-    let own = own.and_then(|link| parse_address(link.file_name()?.to_str()?));
+    // Older kernels do not say which device a PMU belongs to.
+    let own = pmu
+        .device()
+        .and_then(|dir| parse_address(dir.file_name()?.to_str()?));
     let watched = (first..=last).contains(&id) && own.is_none_or(|(own, _)| own == domain);
     watched.then(|| 2 * ((id >> 3) - (first >> 3)))
 }

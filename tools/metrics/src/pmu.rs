@@ -59,6 +59,11 @@ impl Pmu {
         parse_number(&read_trimmed(&self.path.join(attribute))?)
     }
 
+    /// The directory above it in `/sys/devices`. In recent kernels that is its device.
+    pub fn device(&self) -> Option<PathBuf> {
+        Some(self.path.canonicalize().ok()?.parent()?.into())
+    }
+
     /// The CPUs to open an event on, one for each package. A CPU's own PMU has none.
     pub fn cpus(&self) -> Vec<usize> {
         read_trimmed(&self.path.join("cpumask"))

@@ -22,6 +22,7 @@ pub struct Group<'a> {
     pub pmu: &'a Pmu,
     pub cpu: usize,
     pub takes_turns: bool,
+    enabled: bool,
     configs: Vec<[u64; 4]>,
     /// The leader, then the members.
     events: Vec<perf_event::Counter>,
@@ -58,6 +59,7 @@ impl<'a> Group<'a> {
             pmu,
             cpu,
             takes_turns,
+            enabled: false,
             configs,
             events,
         })
@@ -80,6 +82,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn set_enabled(&mut self, enabled: bool) -> Result<()> {
+        self.enabled = enabled;
         let leader = &mut self.events[0];
         if enabled {
             leader.enable()
@@ -96,8 +99,8 @@ impl<'a> Group<'a> {
             |time: Option<std::time::Duration>| time.unwrap_or_default().as_nanos() as u64;
         next.enabled = nanoseconds(data.time_enabled());
         next.running = nanoseconds(data.time_running());
-        if data.len() != next.counts.len() || next.enabled == last.enabled && !self.takes_turns {
-            self.set_enabled(true)?;
+        if data.len() != next.counts.len() || next.enabled == last.enabled && self.enabled {
+            self.probe()?;
         }
         for (count, entry) in next.counts.iter_mut().zip(data.iter()) {
             *count = entry.value();
@@ -105,13 +108,13 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
-    /// Fails if the PMU is no longer there.
+    /// Fails if the PMU has gone, even if it is back: the kernel refuses any request for an event
+    /// that it has revoked. This one changes nothing.
     pub fn probe(&mut self) -> Result<()> {
         if !self.pmu.path.exists() {
             return Err(self.gone());
         }
-        // The kernel refuses this for an event that it has revoked, even if the PMU is back.
-        self.set_enabled(false)
+        self.set_enabled(self.enabled)
     }
 
     fn gone(&self) -> Error {

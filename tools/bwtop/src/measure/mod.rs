@@ -79,7 +79,7 @@ pub struct Meter<'a> {
 
 /// The name of the driver that a PMU's device is bound to.
 pub fn driver(pmu: &Pmu) -> Option<String> {
-    let link = fs::read_link(pmu.path.join("device/driver")).ok()?;
+    let link = fs::read_link(pmu.device()?.join("driver")).ok()?;
     Some(link.file_name()?.to_string_lossy().into())
 }
 
@@ -127,6 +127,8 @@ impl<'a> Meter<'a> {
             Ok(workload) => workload,
             Err(status) => return Ok(status),
         };
+        // Only now, or the command would inherit the affinity.
+        self.sampler.move_to_owner();
         let ending = self.count(schedule, &mut sinks, workload.as_mut());
         let summary = Summary {
             total: self.sampler.total(),
@@ -194,7 +196,7 @@ impl<'a> Meter<'a> {
                         self.record(&sample, sinks)?;
                     }
                     if schedule.count == Some(self.intervals) {
-                        return self.sampler.stop().map(|()| SIGTERM);
+                        return self.sampler.probe().map(|()| SIGTERM);
                     }
                 }
                 Wakeup::Child => {
@@ -212,8 +214,8 @@ impl<'a> Meter<'a> {
                 }
             }
         };
+        self.sampler.probe()?;
         let last = self.sampler.interval()?;
-        self.sampler.stop()?;
         // A sliver of an interval counts in the total, but its rate would be a false peak.
         let is_sliver =
             |interval: Duration| self.intervals > 0 && last.seconds < interval.as_secs_f64() / 2.0;

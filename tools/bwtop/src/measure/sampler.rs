@@ -9,7 +9,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 use perf_metrics::Counter;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{
+    CpuSet, Resource, Rlimit, getrlimit, sched_getaffinity, sched_setaffinity, setrlimit,
+};
 
 use super::Sample;
 use super::group::{Group, Reading, explain};
@@ -104,6 +106,22 @@ impl<'a> Sampler<'a> {
         self.take_turn(0)
     }
 
+    /// Moves this thread to the CPU that owns the counters, if one does and we may run there.
+    /// Each read from another CPU would interrupt that one and wait for it to wake.
+    pub fn move_to_owner(&self) {
+        let Some(cpu) = self.groups.first().map(|group| group.cpu) else {
+            return;
+        };
+        let allowed =
+            cpu < CpuSet::MAX_CPU && sched_getaffinity(None).is_ok_and(|set| set.is_set(cpu));
+        if allowed && self.groups.iter().all(|group| group.cpu == cpu) {
+            let mut owner = CpuSet::new();
+            owner.set(cpu);
+            // Reads work from anywhere, only slower.
+            let _ = sched_setaffinity(None, &owner);
+        }
+    }
+
     /// How many turns it takes for every series to have had one.
     pub fn turns_in_round(&self) -> usize {
         self.rotas
@@ -145,8 +163,8 @@ impl<'a> Sampler<'a> {
         self.since(&self.blank)
     }
 
-    /// Stops counting, and fails if a PMU has gone in the meantime.
-    pub fn stop(&mut self) -> Result<()> {
+    /// Fails if a PMU has gone. A single reading at the end of a run would not show that.
+    pub fn probe(&mut self) -> Result<()> {
         self.groups.iter_mut().try_for_each(Group::probe)
     }
 

@@ -5,7 +5,7 @@
 use std::io::{self, Write};
 
 use crate::figure::Figure;
-use crate::measure::{Sample, Summary};
+use crate::measure::{Peaks, Sample, Summary};
 use crate::series::Series;
 
 const DECIMALS: usize = 3;
@@ -40,7 +40,7 @@ impl Table {
         let time = format!("{:9.3}  ", sample.time);
         for ((label, unit), figure) in self.rows.iter().zip(&sample.figures) {
             out.write_all(time.as_bytes())?;
-            row(out, label, *figure, &[], unit)?;
+            row(out, label, *figure, None, unit)?;
         }
         Ok(())
     }
@@ -73,8 +73,13 @@ impl Table {
             .try_for_each(|column| write!(out, " {column:>WIDTH$}"))?;
         writeln!(out)?;
         for (index, (label, unit)) in self.rows.iter().enumerate() {
-            let peaks = summary.peaks[index].map_or(vec![], |p| vec![p.mean, p.p99, p.max]);
-            row(out, label, summary.total.figures[index], &peaks, unit)?;
+            row(
+                out,
+                label,
+                summary.total.figures[index],
+                summary.peaks[index],
+                unit,
+            )?;
         }
         write!(out, "\n{:.3} s elapsed", summary.total.time)?;
         if let Some(intervals) = intervals {
@@ -89,15 +94,26 @@ fn row(
     out: &mut impl Write,
     label: &str,
     figure: Option<Figure>,
-    more: &[f64],
+    peaks: Option<Peaks>,
     unit: &str,
 ) -> io::Result<()> {
     let Some(figure) = figure else {
         return writeln!(out, "{label} {:>WIDTH$}", "no value");
     };
-    out.write_all(label.as_bytes())?;
-    for &value in [figure.value].iter().chain(more) {
-        write!(out, " {:>WIDTH$}", figure.show(value, DECIMALS))?;
+    write!(
+        out,
+        "{label} {:>WIDTH$}",
+        figure.show(figure.value, DECIMALS)
+    )?;
+    if let Some(peaks) = peaks {
+        // The percentile comes from a histogram, and so is always an estimate.
+        let p99 = Figure {
+            estimate: true,
+            ..figure
+        }
+        .show(peaks.p99, DECIMALS);
+        let [mean, max] = [peaks.mean, peaks.max].map(|value| figure.show(value, DECIMALS));
+        write!(out, " {mean:>WIDTH$} {p99:>WIDTH$} {max:>WIDTH$}")?;
     }
     if figure.estimate {
         writeln!(out, " {unit}  (measured {})", figure.show_measured())
