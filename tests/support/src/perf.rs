@@ -54,8 +54,8 @@ impl Pmu {
 
     /// The sysfs directory of its platform or PCI device.
     pub fn device(&self) -> PathBuf {
-        let link = self.path().join("device");
-        link.canonicalize().expect("the PMU has a parent device")
+        let path = self.path().canonicalize().expect("the PMU exists");
+        path.parent().expect("it is not the root").into()
     }
 
     /// The names in `events/`.
@@ -233,7 +233,7 @@ impl Event {
         Ok(words.map(u64::from_ne_bytes))
     }
 
-    /// Fails with ENODEV if the event was revoked, and `UnexpectedEof` if it is in the error state.
+    /// Fails with `UnexpectedEof` if the event is in the error state.
     pub fn try_read(&self) -> io::Result<Reading> {
         let [value, enabled, running] = self.words()?;
         Ok(Reading {
@@ -265,6 +265,14 @@ impl Event {
     fn control(&self, ioctl: unsafe fn(RawFd, u32) -> i32) {
         // SAFETY: The callers pass only requests whose argument is a word of flags.
         check(unsafe { ioctl(self.as_raw_fd(), 0) }).expect("the event takes the ioctl");
+    }
+
+    /// Whether its PMU has gone. It can still be read, and keeps its last count.
+    pub fn is_revoked(&self) -> bool {
+        let mut id = 0;
+        // SAFETY: `id` is the 64-bit word that this request writes.
+        let result = check(unsafe { ioctls::ID(self.as_raw_fd(), &mut id) });
+        result.is_err_and(|error| error.raw_os_error() == Some(libc::ENODEV))
     }
 
     #[track_caller]

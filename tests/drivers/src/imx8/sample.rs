@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The sample driver.
+
+use support::Board;
+
+use crate::cases::Cases;
+use crate::perf_tool::Stat;
+use crate::rig::{Rig, with_module};
+
+pub fn add(cases: &mut Cases) {
+    if cases.on(&[Board::Imx8mq]) && cases.rust() {
+        add!(cases, Default: perf_counts_with_the_sample_driver);
+    }
+}
+
+fn perf_counts_with_the_sample_driver(rig: &Rig) {
+    rig.unload();
+    let stat = with_module("rust_pmu_sample", || {
+        Stat::run(
+            "-e sample0/read-cycles/,sample0/write-cycles/",
+            "traffic ddr --id 0 --exact --read 16000000 --write 4000000",
+        )
+    });
+    assert_eq!(stat.count("read-cycles"), 1e6);
+    assert_eq!(stat.count("write-cycles"), 0.25e6);
+}
