@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! bwtop and the recipes in the guest. That each metric's value is right is for tests/metrics.
+
+mod live;
+mod pcie;
+mod recipes;
+mod stat;
+mod table;
+mod terminal;
+
+use harness::{Suite, Vm};
+use serde_json::Value;
+use support::{Board, Driver, Kernel, Machine, Test, sh};
+
+/// Tests named after their functions, each starting with no traffic.
+macro_rules! tests {
+    ($($module:ident::$name:ident),* $(,)?) => {
+        vec![$(Test::new(stringify!($name), |_: &Machine| {
+            sh("traffic stop");
+            $module::$name();
+        })),*]
+    };
+}
+
+fn tests(machine: &Machine) -> Vec<Test> {
+    match (machine.board, machine.driver) {
+        (Board::Imx8mp, Driver::Rust) => tests![
+            stat::a_display_is_measured_within_two_percent,
+            stat::a_burst_of_5_ms_shows_in_the_maximum,
+            stat::masters_that_share_the_filter_are_marked_as_estimates,
+            stat::perf_stays_right_beside_the_view,
+            stat::the_rust_driver_draws_no_warning,
+            stat::a_user_without_permission_is_told_how_to_get_it,
+            stat::the_command_keeps_its_own_cpu_affinity,
+            stat::our_files_pass_a_strict_check_against_the_pmus,
+            table::masters_are_sorted_by_use_with_the_rest_as_other,
+            live::the_view_fits_80_by_24_and_follows_a_resize,
+            live::keys_sort_unfold_and_scroll,
+            live::ctrl_c_restores_the_terminal_and_prints_the_summary,
+            live::a_terminal_of_unknown_size_gets_80_by_24,
+            live::a_terminal_that_hangs_up_ends_the_run,
+            recipes::display_underrun_names_the_master_that_bursts,
+            recipes::memory_cost_takes_off_the_background,
+            recipes::axi_id_measures_an_id_with_no_metric,
+            stat::a_pmu_that_goes_away_ends_the_run_with_what_was_measured,
+            live::a_pmu_that_goes_away_leaves_the_terminal_usable,
+        ],
+        (Board::Imx8mp, _) => tests![
+            stat::a_display_is_measured_within_two_percent,
+            stat::a_burst_of_5_ms_shows_in_the_maximum,
+            stat::the_c_driver_draws_one_warning,
+            table::masters_are_sorted_by_use_with_the_rest_as_other,
+        ],
+        (Board::Imx8mm, _) => tests![
+            table::masters_are_in_bursts_where_bytes_are_not_counted,
+            stat::our_files_pass_a_strict_check_against_the_pmus,
+        ],
+        (Board::Imx8dxl, _) => tests![
+            table::each_pmu_has_its_own_table_of_masters,
+            stat::our_files_pass_a_strict_check_against_the_pmus,
+        ],
+        (Board::Imx8qm, _) => tests![table::controllers_are_shown_once_the_soc_is_named],
+        (_, Driver::Rust) => tests![
+            pcie::a_device_is_found_by_any_of_its_names,
+            pcie::the_view_names_the_device_behind_each_port,
+            stat::the_rust_driver_draws_no_warning,
+            stat::our_files_pass_a_strict_check_against_the_pmus,
+            recipes::nvme_link_compares_the_traffic_with_the_link,
+        ],
+        _ => tests![
+            pcie::a_device_is_found_by_any_of_its_names,
+            pcie::the_view_names_the_device_behind_each_port,
+            stat::the_c_driver_draws_one_warning,
+        ],
+    }
+}
+
+/// The objects that `bwtop stat --json ARGUMENTS` prints.
+#[track_caller]
+fn stat(arguments: &str) -> Vec<Value> {
+    let output = sh(&format!("bwtop stat --json {arguments}"));
+    let objects = output.lines().filter(|line| line.starts_with('{'));
+    objects
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// Asserts that a number, or an estimate such as `~498`, is within 2 % of what was injected.
+#[track_caller]
+fn assert_near(shown: impl ToString, injected: f64) {
+    let shown = shown.to_string();
+    let value: f64 = shown.trim_start_matches('~').parse().unwrap_or(f64::NAN);
+    assert!(
+        (value - injected).abs() <= injected * 0.02,
+        "{shown} is not {injected}"
+    );
+}
+
+/// The words that follow `start` in the first line that begins with it.
+#[track_caller]
+fn words<'a>(text: &'a str, start: &str) -> Vec<&'a str> {
+    let rest = text
+        .lines()
+        .find_map(|line| line.strip_prefix(start)?.strip_prefix(' '));
+    rest.unwrap_or_else(|| panic!("no line starts with '{start}':\n{text}"))
+        .split_whitespace()
+        .collect()
+}
+
+fn main() {
+    let machines = [
+        (Board::Imx8mp, Driver::Rust),
+        (Board::Imx8mp, Driver::C),
+        (Board::Imx8mm, Driver::Rust),
+        (Board::Imx8dxl, Driver::Rust),
+        (Board::Imx8qm, Driver::C),
+        (Board::Kunpeng, Driver::Rust),
+        (Board::Kunpeng, Driver::C),
+    ];
+    // As overlays, these put /recipes and /arch in the guest.
+    let vms = machines.map(|(board, driver)| {
+        let vm = Vm::new(Machine::new(board, driver, Kernel::Stock));
+        vm.overlay(harness::top().join("samples"))
+            .overlay(harness::top().join("pmu-events"))
+    });
+    harness::main(Suite {
+        package: env!("CARGO_PKG_NAME"),
+        vms: vms.into(),
+        tests,
+    });
+}

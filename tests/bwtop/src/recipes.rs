@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The scripts in samples/recipes.
+
+use support::{read, sh};
+
+use crate::pcie::controller;
+use crate::{assert_near, words};
+
+pub fn display_underrun_names_the_master_that_bursts() {
+    sh("traffic ddr --id 0x68 --read 497664000");
+    assert!(sh("/recipes/display-underrun.sh 0.02").contains("It has room"));
+
+    // The GPU takes three quarters of the bus for 5 ms in every 100 or so.
+    let gpu = "while traffic ddr --id 0x70 --write 12000000000 --for 0.005; do sleep 0.1; done";
+    let text = sh(&format!(
+        "({gpu}) >/dev/null 2>&1 & /recipes/display-underrun.sh 0.25; kill $!"
+    ));
+    println!("{text}");
+    assert!(text.contains("Bursts saturate it"));
+    assert!(text.split_once("PEAK\n").unwrap().1.starts_with("3d "));
+    assert_near(words(&text, "3d")[1], 12_000.0);
+    assert_near(words(&text, "lcdif1")[0], 497.664);
+}
+
+pub fn memory_cost_takes_off_the_background() {
+    sh("traffic ddr --id 0x68 --read 2000000000");
+    let job = "traffic ddr --id 0x70 --read 800000000 --write 250000000 --exact";
+    let text = sh(&format!("/recipes/memory-cost.sh {job}"));
+    assert_near(words(&text, "Read")[0], 800.0);
+    assert_near(words(&text, "Wrote")[0], 250.0);
+}
+
+pub fn axi_id_measures_an_id_with_no_metric() {
+    sh(
+        "traffic ddr --id 0x55 --read 300000000 --write 40000000; traffic ddr --id 0 --read 900000000",
+    );
+    let text = sh("/recipes/axi-id.sh 0x54 1");
+    assert_near(words(&text, "Read")[0], 300.0);
+    assert_near(words(&text, "Read")[3], 40.0);
+}
+
+pub fn nvme_link_compares_the_traffic_with_the_link() {
+    // One lane at 2.5 GT/s carries 250 MB/s.
+    let link = ["speed", "width"].map(|what| {
+        read(format!(
+            "/sys/bus/pci/devices/0000:01:00.0/current_link_{what}"
+        ))
+    });
+    assert_eq!(link, ["2.5 GT/s PCIe", "1"]);
+    let recipe = format!(
+        "/recipes/nvme-link.sh {} sleep 1",
+        controller("0000:01:00.0")
+    );
+    for (rate, percent, verdict) in [(100.0, "40", "has room"), (225.0, "90", "is the limit")] {
+        sh(&format!(
+            "traffic stop; traffic pcie --port 0x1 --write {}",
+            rate * 1e6
+        ));
+        let text = sh(&recipe);
+        println!("{text}");
+        let reads = words(&text, "Reads from the drive:");
+        assert_near(reads[0], rate);
+        assert!(reads[2] == percent && text.contains(verdict));
+    }
+}
