@@ -101,7 +101,7 @@ fn total(name: &str, controllers: &[usize]) -> String {
     let counts: Vec<_> = (controllers.iter())
         .map(|&n| match event(&format!("{DDR}{n}"), name) {
             count if n == 0 => count,
-            count => if_present(&count, &count),
+            count => if_present(&count),
         })
         .collect();
     sum(&counts.iter().map(String::as_str).collect::<Vec<_>>())
@@ -123,8 +123,15 @@ fn filtered(
         .as_ref()
         .expect("an i.MX8 metric names its PMU")
         .unit;
-    let [read, write] =
-        ["read", "write"].map(|way| event(&format!("{unit}0"), &format!("axid-{way},{filter}")));
+    let [read, write] = ["read", "write"].map(|way| {
+        let count = event(&format!("{unit}0"), &format!("axid-{way},{filter}"));
+        // A device tree may leave the DB PMU out.
+        if unit == DB {
+            if_present(&count)
+        } else {
+            count
+        }
+    });
     let both = sum(&[&read, &write]);
     [
         ("read_", "Rate of reads from DRAM", read),
@@ -188,11 +195,7 @@ fn dxl_masters(soc: &Soc) -> Vec<Metric> {
             &soc.master(DB, master, note),
             ("ddr_db", "bandwidth"),
             &filter,
-            |count| {
-                let Formula { expr, unit } = rate(count);
-                let expr = if_present(&expr, &event(&format!("{DB}0"), "axid-read"));
-                Formula { expr, unit }
-            },
+            rate,
         )
     });
     at_ddr.chain(at_db).collect()

@@ -75,9 +75,10 @@ pub fn sum(counts: &[&str]) -> String {
     }
 }
 
-/// `expr`, or 0 where `event` is missing. Without this, one absent PMU fails a whole group.
-pub fn if_present(expr: &str, event: &str) -> String {
-    format!("({expr} if has_event({event}) else 0)")
+/// `event`, or 0 where it is missing. Without this, one absent PMU fails a whole group.
+/// The test must name the very same event: once perf has counted, it knows of no others.
+pub fn if_present(event: &str) -> String {
+    format!("({event} if has_event({event}) else 0)")
 }
 
 pub fn bandwidth(count: &str, bytes_each: u32) -> Formula {
