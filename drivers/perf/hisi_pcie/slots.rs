@@ -69,6 +69,17 @@ impl<'bound> Slots<'bound> {
         Ok(())
     }
 
+    /// Tells a lane that has wrapped from a function that has been reset.
+    #[cold]
+    fn check_programmed(&self, slot: &Slot) -> Access {
+        let control = self.bar.try_read(EVENT_CTRL::at(slot.index() % SLOTS));
+        let aim = |control: EVENT_CTRL| (control.event(), control.target());
+        match control {
+            Ok(control) if aim(control) == aim(slot.setup()) => Ok(()),
+            _ => Err(Unresponsive),
+        }
+    }
+
     fn set_gate(&mut self, open: bool) {
         self.bar.write_reg(GLOBAL_CTRL::zeroed().with_enable(open));
         self.gate_open = open;
@@ -168,6 +179,9 @@ impl<'bound> Hardware for Slots<'bound> {
     #[inline]
     fn collect(&mut self, slot: &mut Slot, lane: Lane) -> Access {
         let value = self.read_lane(slot, lane)?;
+        if value < slot.last(lane) {
+            self.check_programmed(slot)?;
+        }
         slot.observe(lane, value);
         if value == u64::MAX {
             self.unstick(slot, lane)?;

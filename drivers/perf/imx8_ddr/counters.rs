@@ -11,7 +11,7 @@ use core::ops::Range;
 
 use kernel::{
     io::{
-        mem::ExclusiveIoMem,
+        mem::IoMem,
         register::Array,
         Io, //
     },
@@ -55,7 +55,7 @@ const GATE: usize = 0;
 const SHORT_PERIOD_PRESET: u8 = 0xf0;
 
 pub(crate) struct Counters<'bound> {
-    io: ExclusiveIoMem<'bound, { regs::SIZE }>,
+    io: IoMem<'bound, { regs::SIZE }>,
     /// The top byte that the gate starts from.
     preset: u8,
     gate_open: bool,
@@ -67,7 +67,7 @@ fn event_slot(counter: &Counter<Setup>) -> usize {
 }
 
 impl<'bound> Counters<'bound> {
-    pub(crate) fn new(io: ExclusiveIoMem<'bound, { regs::SIZE }>, soc: Soc) -> Self {
+    pub(crate) fn new(io: IoMem<'bound, { regs::SIZE }>, soc: Soc) -> Self {
         Self {
             io,
             preset: if soc.byte_counters {
@@ -88,13 +88,17 @@ impl<'bound> Counters<'bound> {
         self.io.write(CNTL::at(index % COUNTERS), control);
     }
 
-    fn overflowed(&self, index: usize) -> Access<bool> {
+    fn control(&self, index: usize) -> Access<CNTL> {
         let control = self.io.read(CNTL::at(index % COUNTERS));
         // No control that we write has every bit set.
         if control.into_raw() == u32::MAX {
             return Err(Unresponsive);
         }
-        Ok(control.overflow())
+        Ok(control)
+    }
+
+    fn overflowed(&self, index: usize) -> Access<bool> {
+        Ok(self.control(index)?.overflow())
     }
 
     fn gate_control(&self) -> CNTL {
@@ -196,9 +200,10 @@ impl Hardware for Counters<'_> {
         } else {
             self.io.read(COUNT::at(index % COUNTERS)).into_raw()
         };
-        if value == u32::MAX {
-            // The control tells a full counter from a dead device.
-            self.overflowed(index)?;
+        // The control tells an overflow from a device that has died or has been reset.
+        let suspect = value == u32::MAX || u64::from(value) < counter.last(lane);
+        if suspect && u8::from(self.control(index)?.event()) != counter.setup().event {
+            return Err(Unresponsive);
         }
         counter.observe32(lane, value);
         Ok(())
@@ -255,6 +260,10 @@ impl Hardware for Counters<'_> {
         self.set_control(GATE, CNTL::zeroed());
         if self.gate_open {
             self.open_gate()?;
+        }
+        // To claim an interrupt that never ends would hang this CPU.
+        if self.overflowed(GATE)? {
+            return Err(Unresponsive);
         }
         Ok(true)
     }

@@ -41,7 +41,9 @@ impl rust_pmu::platform::Driver for Imx8Ddr {
     ) -> Result<Description<Counters<'bound>>> {
         let io = dev.io_request_by_index(0).ok_or(ENODEV)?;
         Ok(Description {
-            hardware: Counters::new(io.iomap_exclusive_sized()?, *soc),
+            // Not exclusive: the kernel crate fails to release a device-tree node's region, so the
+            // next probe would find it busy.
+            hardware: Counters::new(io.iomap_sized()?, *soc),
             name: soc.block.numbering().take()?,
             files: events::files(soc)?,
             info: *soc,

@@ -47,9 +47,8 @@ impl_list_item! {
 // SAFETY: A `struct perf_event` belongs to no thread, and the rest is `Send` if `S` is.
 unsafe impl<S: Send> Send for Event<S> {}
 
-// SAFETY: `raw` and the claim's booking never change, and the helpers that take `raw` use atomic
-// accesses. The claim's cells are private to the `Ledger`, whose methods take `&mut self`, and an
-// event is only ever shown to the ledger of its own PMU.
+// SAFETY: `raw` and the claim's booking never change, and `is_on` uses `READ_ONCE`. Only the ledger
+// of the event's own PMU calls `credit` or touches the claim's cells, and it is under a lock.
 unsafe impl<S: Sync> Sync for Event<S> {}
 
 impl<S: Copy> Event<S> {

@@ -132,10 +132,7 @@ impl<'a> Instance<'a> {
     /// # Safety
     ///
     /// The result must be dropped, and before `pmu` is unregistered.
-    pub(crate) unsafe fn new<H: Hardware + 'a>(
-        pmu: Arc<Pmu<H>>,
-        irq: u32,
-    ) -> Result<Pin<KBox<Self>>> {
+    pub(crate) unsafe fn new<H: Hardware + 'a>(pmu: Arc<Pmu<H>>) -> Result<Pin<KBox<Self>>> {
         let state = STATE.load(Relaxed);
         if state == 0 {
             // Built in, and the library's initialisation failed.
@@ -143,6 +140,7 @@ impl<'a> Instance<'a> {
         }
         // SAFETY: The device is valid.
         let numa_node = unsafe { c::rust_pmu_dev_node(raw_device(&pmu.dev)) };
+        let irq = pmu.irq;
         // INVARIANT: A zeroed node is not hashed.
         let this = pin_init!(Self {
             node: Opaque::zeroed(),

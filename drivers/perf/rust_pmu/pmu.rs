@@ -10,7 +10,10 @@ use kernel::{
     prelude::*,
     sync::{
         aref::ARef,
-        atomic::Atomic,
+        atomic::{
+            Atomic,
+            Full, //
+        },
         static_lock_class,
         Arc, //
     },
@@ -70,6 +73,9 @@ pub(crate) struct Pmu<H: Hardware> {
     reporter: Opaque<c::irq_work>,
     /// The CPU that new events are bound to. Set before the PMU is registered.
     pub(crate) owner: Atomic<u32>,
+    pub(crate) irq: u32,
+    /// The handler has disabled `irq`, and the watchdog is to enable it.
+    masked: Atomic<bool>,
     pub(crate) info: H::Info,
     pub(crate) name: Name,
     pub(crate) groups: Groups,
@@ -85,7 +91,7 @@ unsafe impl<H: Hardware> Sync for Pmu<H> {}
 
 impl<H: Hardware> Pmu<H> {
     /// Resets the hardware. The PMU is not yet known to perf.
-    pub(crate) fn new(dev: &Device, description: Description<H>) -> Result<Arc<Self>> {
+    pub(crate) fn new(dev: &Device, description: Description<H>, irq: u32) -> Result<Arc<Self>> {
         let groups = Groups::new(description.files, callbacks::show_cpumask::<H>)?;
         let Ok(ledger) = Ledger::new(description.hardware) else {
             dev_err!(dev, "{}\n", UNRESPONSIVE);
@@ -108,6 +114,8 @@ impl<H: Hardware> Pmu<H> {
                 c::rust_pmu_irq_work_init(slot, Some(Self::report_callback))
             }),
             owner: Atomic::new(NO_OWNER),
+            irq,
+            masked: Atomic::new(false),
             info: description.info,
             name: description.name,
             groups,
@@ -169,20 +177,40 @@ impl<H: Hardware> Pmu<H> {
         unsafe { c::rust_pmu_timer_start(self.watchdog.get(), WATCHDOG_MS) }
     }
 
+    /// Waits for the watchdog, and keeps it from starting again.
+    pub(crate) fn shut_watchdog_down(&self) {
+        // SAFETY: By the type invariants `watchdog` is initialised. The cast is between two
+        // bindings of `struct timer_list`.
+        unsafe { bindings::timer_shutdown_sync(self.watchdog.get().cast()) };
+    }
+
+    /// For the interrupt's handler, which does not run again until the watchdog has undone this.
+    pub(crate) fn mask_until_responsive(&self) {
+        // SAFETY: The IRQ core checks the number, and this does not wait for the handler.
+        unsafe { bindings::disable_irq_nosync(self.irq) };
+        self.masked.xchg(true, Full);
+        self.start_watchdog();
+    }
+
     /// # Safety
     ///
     /// `timer` must be the `watchdog` of a `Pmu<H>` that has not shut it down.
     unsafe extern "C" fn watchdog_callback(timer: *mut c::timer_list) {
         // SAFETY: The caller promises which field this is, and `drop` waits for this callback.
         let this = unsafe { &*container_of!(Opaque::cast_from(timer), Self, watchdog) };
-        let in_use = this.locked(|state| {
+        let (in_use, unresponsive) = this.locked(|state| {
             let in_use = !state.events.is_empty();
-            if in_use {
+            if in_use || state.ledger.is_unresponsive() {
                 state.ledger.poll(&state.events);
             }
-            in_use
+            (in_use, state.ledger.is_unresponsive())
         });
-        if in_use {
+        if !unresponsive && this.masked.xchg(false, Full) {
+            // SAFETY: This undoes the handler's one `disable_irq_nosync`. `Interrupt` shuts the
+            // watchdog down before it frees the interrupt.
+            unsafe { bindings::enable_irq(this.irq) };
+        }
+        if in_use || unresponsive {
             this.start_watchdog();
         }
     }
@@ -214,12 +242,9 @@ impl<H: Hardware> Pmu<H> {
 #[pinned_drop]
 impl<H: Hardware> PinnedDrop for Pmu<H> {
     fn drop(self: Pin<&mut Self>) {
-        // SAFETY: By the type invariants, both are initialised. The watchdog goes first because it
-        // is the last thing that can queue the reporter. The cast is between two bindings of
-        // `struct timer_list`.
-        unsafe {
-            bindings::timer_shutdown_sync(self.watchdog.get().cast());
-            c::irq_work_sync(self.reporter.get());
-        }
+        // The watchdog is the last thing that can queue the reporter.
+        self.shut_watchdog_down();
+        // SAFETY: By the type invariants, `reporter` is initialised.
+        unsafe { c::irq_work_sync(self.reporter.get()) };
     }
 }

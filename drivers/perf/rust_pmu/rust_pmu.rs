@@ -20,6 +20,7 @@ mod bus;
 mod callbacks;
 mod event;
 mod hotplug;
+mod interrupt;
 mod name;
 mod pmu;
 mod registration;

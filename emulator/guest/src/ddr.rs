@@ -141,6 +141,8 @@ pub enum OverDrop {
     Disable,
     /// One with OVER at 0.
     WriteZero,
+    /// None. This is a fault, so it is not among [`Switches::all`].
+    Never,
 }
 
 /// What is not known of the hardware. Whether registers survive suspend is up to

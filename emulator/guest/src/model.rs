@@ -67,7 +67,7 @@ pub struct Tally {
 impl Tally {
     /// What a counter that was enabled throughout has counted.
     pub fn visible(self) -> u64 {
-        self.offered - self.frozen
+        self.offered.wrapping_sub(self.frozen)
     }
 }
 

@@ -239,7 +239,7 @@ static uint32_t *register_at(Imx8DdrPmu *s, hwaddr offset)
     return NULL;
 }
 
-/* Counter 0 is held at zero while CLEAR is 0, and takes CP when it is let go. */
+/* Counter 0 is held at zero while CLEAR is 0, and takes CP when let go. */
 static void write_cycles_cntl(Imx8DdrPmu *s, uint32_t value)
 {
     static const uint32_t keeps_over[] = {
@@ -250,7 +250,7 @@ static void write_cycles_cntl(Imx8DdrPmu *s, uint32_t value)
     DdrCounter *c = &s->counters[0];
     uint64_t drop = s->model.settings[PMU_SET_OVER_DROP];
     bool over = (c->cntl & CNTL_OVER) &&
-                (value & keeps_over[drop % ARRAY_SIZE(keeps_over)]);
+                (drop >= PMU_OVER_DROP_NEVER || (value & keeps_over[drop]));
 
     if (!s->variant->byte_counters && !s->model.settings[PMU_SET_PRESET]) {
         value &= ~CNTL_CP;

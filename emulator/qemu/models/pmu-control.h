@@ -82,6 +82,7 @@ enum {
     PMU_OVER_DROP_CLEAR,
     PMU_OVER_DROP_DISABLE,
     PMU_OVER_DROP_WRITE_ZERO,
+    PMU_OVER_DROP_NEVER,
 };
 
 typedef struct PmuStats {

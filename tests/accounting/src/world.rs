@@ -9,6 +9,9 @@ use crate::accounting::ledger::{Account, Claim, Ledger};
 use crate::accounting::plan::Booking;
 use crate::mock::{Mock, Setup};
 
+/// The CPU that the events are on.
+const OWNER: u32 = 0;
+
 /// What a user asks for: a setup, the group that its counter is private to, and a lane.
 pub type Request = (Setup, Option<u64>, Lane);
 
@@ -98,14 +101,16 @@ impl World {
             Step::Batch(ref off, ref on) => {
                 for index in off {
                     let event = &mut self.events[index % len];
-                    self.ledger.del(&event.claim);
+                    self.ledger.del(&event.claim, OWNER);
                     event.scheduled = false;
                 }
+                // The core may enable the PMU on any CPU, at any time.
+                self.ledger.commit(&self.events, OWNER + 1);
                 for index in on {
                     let event = &mut self.events[index % len];
-                    event.scheduled = event.scheduled || self.ledger.add(&event.claim);
+                    event.scheduled = event.scheduled || self.ledger.add(&event.claim, OWNER);
                 }
-                self.ledger.commit(&self.events);
+                self.ledger.commit(&self.events, OWNER);
             }
             Step::Traffic(_) if asleep => (),
             Step::Traffic(traffic) => {

@@ -90,13 +90,21 @@ fn pay<S: Copy>(account: &impl Account<S>, counter: &Counter<S>) {
     account.credit(total.wrapping_sub(claim.seen.replace(total)));
 }
 
+/// Which CPUs have edited the plan since the last commit.
+#[derive(Clone, Copy, PartialEq)]
+enum Editors {
+    Nobody,
+    Only(u32),
+    /// Events are migrating.
+    Several,
+}
+
 /// The state of one PMU.
 pub(crate) struct Ledger<H: Hardware> {
     device: Device<H>,
     plan: Plan<H>,
     running: [Option<Running<H::Setup>>; MAX_COUNTERS],
-    /// The plan was edited since the last commit.
-    dirty: bool,
+    editors: Editors,
     /// An interrupt was handled since the last poll.
     interrupted: bool,
 }
@@ -107,14 +115,14 @@ impl<H: Hardware> Ledger<H> {
             device: Device::new(hardware)?,
             plan: Plan::new(),
             running: [const { None }; MAX_COUNTERS],
-            dirty: false,
+            editors: Editors::Nobody,
             interrupted: false,
         })
     }
 
     /// Finds the claim a counter, if there is room.
-    pub(crate) fn add(&mut self, claim: &Claim<H::Setup>) -> bool {
-        self.del(claim);
+    pub(crate) fn add(&mut self, claim: &Claim<H::Setup>, cpu: u32) -> bool {
+        self.del(claim, cpu);
         // A counter that is still running may be wanted back before the commit.
         let cost = |index: usize| match self.running.get(index) {
             Some(Some(run)) if run.booking == claim.booking => 0,
@@ -125,8 +133,12 @@ impl<H: Hardware> Ledger<H> {
         claim.planned.get().is_some()
     }
 
-    pub(crate) fn del(&mut self, claim: &Claim<H::Setup>) {
-        self.dirty = true;
+    pub(crate) fn del(&mut self, claim: &Claim<H::Setup>, cpu: u32) {
+        self.editors = match self.editors {
+            Editors::Nobody => Editors::Only(cpu),
+            Editors::Only(editor) if editor == cpu => Editors::Only(cpu),
+            _ => Editors::Several,
+        };
         if let Some(index) = claim.planned.take() {
             self.plan.release(index);
         }
@@ -142,9 +154,9 @@ impl<H: Hardware> Ledger<H> {
         }
     }
 
-    /// Applies the edits to the plan.
-    pub(crate) fn commit(&mut self, accounts: impl Accounts<H::Setup>) {
-        if self.dirty {
+    /// Applies the edits to the plan, unless they are half of another CPU's batch.
+    pub(crate) fn commit(&mut self, accounts: impl Accounts<H::Setup>, cpu: u32) {
+        if [Editors::Only(cpu), Editors::Several].contains(&self.editors) {
             self.reconcile(accounts, false);
         }
     }
@@ -169,11 +181,15 @@ impl<H: Hardware> Ledger<H> {
 
     /// Recovers from a lost interrupt, or from a device that went away and is back.
     pub(crate) fn poll(&mut self, accounts: impl Accounts<H::Setup>) {
-        if self.device.status == Status::Unresponsive {
+        if self.is_unresponsive() {
             self.reconcile(accounts, false);
         } else if !core::mem::take(&mut self.interrupted) && self.service() {
             self.device.news.add(News::INTERRUPT_MISSED);
         }
+    }
+
+    pub(crate) fn is_unresponsive(&self) -> bool {
+        self.device.status == Status::Unresponsive
     }
 
     #[inline]
@@ -194,7 +210,7 @@ impl<H: Hardware> Ledger<H> {
     }
 
     fn reconcile(&mut self, accounts: impl Accounts<H::Setup>, suspend: bool) {
-        self.dirty = false;
+        self.editors = Editors::Nobody;
         let any_kept = self.stop_unwanted(suspend);
         for account in accounts {
             self.leave(&*account);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use support::klog::{self, Log};
 use support::{Board, cpu, module};
 use traffic::Interrupt;
+use traffic::ddr::{OverDrop, Switches};
 
 use crate::cases::Cases;
 use crate::check::{Setting, rested_log, sleep_ms};
@@ -32,6 +33,12 @@ pub fn add(cases: &mut Cases) {
     // It takes 100,000 interrupts, and C, which claims them all, would never get there.
     if cases.on(&[Board::Imx8mq]) && cases.rust() && !cases.debug() {
         add!(cases, Default: counting_goes_on_after_the_kernel_shuts_a_stuck_line_off);
+    }
+    if cases.rust() {
+        add!(cases, Each: a_reset_behind_the_drivers_back_gives_no_giant_count);
+    }
+    if cases.rust() && !cases.on(&[Board::Kunpeng]) {
+        add!(cases, Default: an_overflow_that_never_clears_causes_no_storm);
     }
 }
 
@@ -60,6 +67,8 @@ fn a_stuck_interrupt_does_not_change_a_count(rig: &Rig) {
     rig.model().set_interrupt(Interrupt::Stuck);
     sleep_ms(1);
     rig.model().set_interrupt(Interrupt::Normal);
+    // The last interrupt may still be running, and C holds the PMU frozen in it.
+    sleep_ms(1);
     assert!(irq.taken() > taken + 1);
     expected += rig.inject();
     assert_eq!(event.count(), expected);
@@ -112,15 +121,18 @@ fn counting_recovers_from_a_lost_interrupt(rig: &Rig) {
     let before = rig.inject();
     rig.model().set_interrupt(Interrupt::Lost);
     let added = rig.overflow();
-    sleep_ms(2500);
+    // Go on soon after the recovery, before the next overflow is lost too.
+    let reported = (0..25).any(|_| {
+        sleep_ms(100);
+        log.count("overflow interrupt missed") == 1
+    });
     let after = rig.inject();
     if rig.is_ddr() && rig.c_fails("the PMU stays frozen") {
         assert_eq!(event.count(), before);
     } else {
         assert_eq!(event.count(), before + added + after);
     }
-    let reports = usize::from(rig.machine.driver == support::Driver::Rust);
-    assert_eq!(log.count("overflow interrupt missed"), reports);
+    assert_eq!(reported, rig.machine.driver == support::Driver::Rust);
 }
 
 fn probe_resets_hardware_that_was_left_running(rig: &Rig) {
@@ -190,8 +202,40 @@ fn a_device_that_starts_to_read_all_ones_gives_no_giant_count(rig: &Rig) {
 
     rig.model().set_all_ones(false);
     sleep_ms(2500);
-    expected += rig.inject();
+    expected += rig.overflow_and_interrupt() + rig.inject();
     assert_eq!(event.count(), expected, "once the device is back");
+}
+
+fn a_reset_behind_the_drivers_back_gives_no_giant_count(rig: &Rig) {
+    let mut log = rested_log();
+    let event = rig.open(0);
+    let mut expected = rig.inject();
+    assert_eq!(event.count(), expected);
+    rig.model().lose_power();
+    assert_eq!(event.count(), expected);
+
+    sleep_ms(2500);
+    assert_eq!(log.count(DEAD), 1);
+    expected += rig.inject();
+    assert_eq!(event.count(), expected, "once it is programmed again");
+}
+
+fn an_overflow_that_never_clears_causes_no_storm(rig: &Rig) {
+    let (event, irq) = (rig.open(0), rig.irq());
+    let taken = irq.taken();
+    rig.ddr().set_switches(Switches {
+        over_drop: OverDrop::Never,
+        ..Default::default()
+    });
+    rig.overflow();
+    sleep_ms(2500);
+    let interrupts = irq.taken() - taken;
+    assert!((1..=4).contains(&interrupts), "{interrupts} interrupts");
+
+    rig.model().reset();
+    sleep_ms(2500);
+    let expected = rig.overflow_and_interrupt() + rig.inject();
+    assert_eq!(event.count(), expected, "once it clears again");
 }
 
 fn probe_without_msi_fails_cleanly(rig: &Rig) {
