@@ -41,7 +41,7 @@ kdir: ## Prepare a KDIR for Debian's kernel (DEBIAN_KERNEL=release) and print it
 	@dir=$$($(TOP)/scripts/setup/kernel stock) && echo $$dir/kdir
 
 tools: ## Build bwtop for this machine, as BUILD/bin/bwtop
-	@$(TOP)/scripts/build/tools host >/dev/null && echo $(BUILD)/bin/bwtop
+	@$(TOP)/scripts/build/tools $(if $(filter aarch64,$(shell uname -m)),arm64,amd64) >/dev/null && echo $(BUILD)/bin/bwtop
 
 perf: ## Build perf with our metrics, for this machine or, with ARCH=arm64, static for a board
 	@dir=$$($(TOP)/scripts/build/perf $(if $(filter arm64 aarch64,$(ARCH)),arm64,host)) && echo $$dir/perf

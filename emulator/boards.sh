@@ -13,10 +13,10 @@ root_port() {
 
 # The upper half of the CPUs is node 1, and so is the PCIe host bridge.
 two_nodes() {
-	local node cpus=("0-$(($1 / 2 - 1))" "$(($1 / 2))-$(($1 - 1))")
+	local node ranges=("0-$(($1 / 2 - 1))" "$(($1 / 2))-$(($1 - 1))")
 	for node in 0 1; do
 		BOARD_ARGS+=(-object "memory-backend-ram,id=ram$node,size=512M"
-			-numa "node,nodeid=$node,memdev=ram$node,cpus=${cpus[node]}")
+			-numa "node,nodeid=$node,memdev=ram$node,cpus=${ranges[node]}")
 	done
 }
 

@@ -221,6 +221,12 @@ fn an_interrupt_prints_the_summary_and_reaches_the_command() {
 }
 
 #[test]
+fn a_hang_up_does_not_end_a_run_under_nohup() {
+    let line = "nohup $BWTOP stat -o /dev/null -- sh -c 'kill -HUP $PPID $$; sleep 0.2; echo alive' </dev/null";
+    assert_eq!(Bench::new().output(line), "alive\n");
+}
+
+#[test]
 fn upstreams_metrics_can_be_added() {
     let bench = Bench::new();
     let line = "$BWTOP stat --json --metrics $KERNEL_SOURCE/tools/perf/pmu-events/arch -M umc_cas_cmd_write_ratio true";

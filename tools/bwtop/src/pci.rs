@@ -53,7 +53,7 @@ fn parse_address(address: &str) -> Option<(u64, u64)> {
         .split([':', '.'])
         .map(|field| u64::from_str_radix(field, 16).ok());
     let [domain, bus, device, function] = fields.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-    Some((domain, bus << 8 | device << 3 | function))
+    Some((domain, (bus << 8) | (device << 3) | function))
 }
 
 /// The bit that `pmu` has for a root port: two for each device number above its first.

@@ -215,7 +215,7 @@ fn set(pmu: &Pmu, (name, value): Term, config: &mut [u64; 4]) -> Result<(), Even
             bits: bits.len(),
         })?;
     for (from, to) in (0..u64::BITS).zip(bits) {
-        config[word] |= (number >> from & 1) << to;
+        config[word] |= ((number >> from) & 1) << to;
     }
     Ok(())
 }

@@ -213,7 +213,7 @@ impl Entry {
                 .ok_or_else(|| format!("{key} {text:?} is not a number")),
             None => Ok(0),
         };
-        let mut terms = vec![("event", number("EventCode")? | number("ExtSel")? << 8)];
+        let mut terms = vec![("event", number("EventCode")? | (number("ExtSel")? << 8))];
         for (key, term) in EVENT_TERMS {
             terms.push((term, number(key)?));
         }

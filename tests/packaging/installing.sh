@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # The suite sets debian and release.
+# Tests of `make install` and of the packages.
+
+uninstall_removes_all_that_install_added() {
+	local places=(DESTDIR="$PWD/a root" PREFIX=/opt/pmu INSTALL_MOD_PATH="$PWD/kernel")
+	local modules=kernel/lib/modules/$release
+	mkdir -p "$modules"
+	cp "$debian/root/usr/lib/modules/$release"/modules.{order,builtin*} "$modules"
+
+	make -C "$TOP" install "${places[@]}"
+	equal "$(modprobe -d kernel -S "$release" -R 'of:NpmuTCfsl,imx8mp-ddr-pmuCfsl,imx8m-ddr-pmu' | sort -u)" imx8_ddr_rust
+	equal "$(modprobe -d kernel -S "$release" -R pci:v000019E5d0000A12Dsv0sd0bc11sc01i00)" hisi_pcie_rust
+	cmp "a root/etc/modprobe.d/rust-pmu.conf" "$TOP/packaging/modprobe.d/rust-pmu.conf"
+	diff -r "a root/opt/pmu/share/rust-pmu/pmu-events" "$TOP/pmu-events"
+	[[ $(file -b "a root/opt/pmu/bin/bwtop") == *aarch64*static* && -s "a root/opt/pmu/share/man/man1/bwtop.1" ]]
+
+	make -C "$TOP" uninstall "${places[@]}"
+	equal "$(find . -type f ! -name 'modules.*')" ""
+	equal "$(grep -c rust "$modules/modules.alias")" 0
+}
+
+install_refuses_another_machines_modules() {
+	refused 'for arm64, and this machine is amd64. Set DESTDIR' \
+		make -C "$TOP" install PREFIX="$PWD/prefix" INSTALL_MOD_PATH="$PWD/kernel"
+	equal "$(ls)" ""
+}
+
+dist_has_static_binaries_and_packages_for_both_architectures() {
+	local architecture
+	for architecture in amd64:x86-64 arm64:aarch64; do
+		dpkg-deb -x "$BUILD"/dist/bwtop_*_"${architecture%:*}".deb .
+		cmp usr/bin/bwtop "$BUILD"/dist/bwtop-*-"${architecture%:*}"
+		[[ $(file -b usr/bin/bwtop) == *"${architecture#*:}"*static* ]]
+	done
+}
+
+# boot COMMAND: boots the system in ./state with udev, and keeps what COMMAND makes of it.
+boot() {
+	rm -rf share
+	mkdir share
+	cp "$BUILD"/dist/*_arm64.deb share/
+	"$TOP/scripts/vm" --driver none --share share --overlay "$system/programs" --overlay state --overlay udev -- "
+		set -e
+		basename \$(readlink /sys/bus/platform/devices/*.ddr-pmu/driver)
+		$1
+		cd /
+		ls -d var/lib/dpkg usr/lib/mod* usr/share usr/bin/bwtop 2>/dev/null | xargs tar -cf /share/state.tar"
+	rm -rf state
+	tar -xf share/state.tar --one-top-level=state
+}
+
+the_packages_take_over_at_boot_and_give_way_when_removed() {
+	local system
+	system=$("$TOP/scripts/setup/udev-guest")
+	cp -r "$system/state" .
+	install -D -t udev/etc "$TOP/tests/packaging/load-drivers"
+
+	boot '/usr/bin/dpkg --install /share/*.deb >&2' >before
+	equal "$(<before)" imx-ddr-pmu
+
+	boot "traffic ddr --id 0x68 --read 497664000
+		/usr/bin/bwtop stat --json -M ddr_read_bandwidth.lcdif1 -- sleep 2
+		/usr/bin/dpkg --remove bwtop rust-pmu-modules-$release >&2" >installed
+	equal "$(head -n 1 installed)" imx8_ddr_rust
+	equal "$(tail -n +2 installed | jq '(.value / 497.664 - 1 | fabs) < 0.02')" true
+
+	boot '[ ! -e /usr/bin/bwtop ]' >removed
+	equal "$(<removed)" imx-ddr-pmu
+}
