@@ -21,12 +21,12 @@ struct Handler<H: Hardware>(Arc<Pmu<H>>);
 
 impl<H: Hardware> irq::Handler for Handler<H> {
     fn handle(&self) -> IrqReturn {
-        let (handled, unresponsive) = self
+        let (handled, ready) = self
             .0
-            .locked(|state| (state.ledger.interrupt(), state.ledger.is_unresponsive()));
-        if unresponsive {
+            .locked(|state| (state.ledger.interrupt(), state.ledger.is_ready()));
+        if !ready {
             // Nothing can quieten it, and after a storm the kernel would shut it off for good.
-            self.0.mask_until_responsive();
+            self.0.mask_until_ready();
         }
         if handled {
             IrqReturn::Handled

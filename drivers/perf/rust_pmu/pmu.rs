@@ -14,6 +14,7 @@ use kernel::{
             Atomic,
             Full, //
         },
+        rcu,
         static_lock_class,
         Arc, //
     },
@@ -74,7 +75,7 @@ pub(crate) struct Pmu<H: Hardware> {
     /// The CPU that new events are bound to. Set before the PMU is registered.
     pub(crate) owner: Atomic<u32>,
     pub(crate) irq: u32,
-    /// The handler has disabled `irq`, and the watchdog is to enable it.
+    /// The handler has disabled `irq`, until the hardware is ready.
     masked: Atomic<bool>,
     pub(crate) info: H::Info,
     pub(crate) name: Name,
@@ -184,12 +185,24 @@ impl<H: Hardware> Pmu<H> {
         unsafe { bindings::timer_shutdown_sync(self.watchdog.get().cast()) };
     }
 
-    /// For the interrupt's handler, which does not run again until the watchdog has undone this.
-    pub(crate) fn mask_until_responsive(&self) {
-        // SAFETY: The IRQ core checks the number, and this does not wait for the handler.
-        unsafe { bindings::disable_irq_nosync(self.irq) };
-        self.masked.xchg(true, Full);
+    /// For the interrupt's handler, which does not run again until [`Self::unmask`].
+    pub(crate) fn mask_until_ready(&self) {
+        // SAFETY: The helper checks the number, and neither sleeps nor waits for the handler.
+        if unsafe { c::rust_pmu_irq_mask(self.irq) } {
+            self.masked.xchg(true, Full);
+        }
         self.start_watchdog();
+    }
+
+    /// # Safety
+    ///
+    /// The interrupt must not have been freed.
+    pub(crate) unsafe fn unmask(&self) {
+        if self.masked.xchg(false, Full) {
+            // SAFETY: This undoes the handler's one masking, of an interrupt that is still ours.
+            // Its chip has no bus lock, or it would not have been masked, so this does not sleep.
+            unsafe { bindings::enable_irq(self.irq) };
+        }
     }
 
     /// # Safety
@@ -198,19 +211,18 @@ impl<H: Hardware> Pmu<H> {
     unsafe extern "C" fn watchdog_callback(timer: *mut c::timer_list) {
         // SAFETY: The caller promises which field this is, and `drop` waits for this callback.
         let this = unsafe { &*container_of!(Opaque::cast_from(timer), Self, watchdog) };
-        let (in_use, unresponsive) = this.locked(|state| {
+        let (in_use, ready) = this.locked(|state| {
             let in_use = !state.events.is_empty();
-            if in_use || state.ledger.is_unresponsive() {
+            if in_use || !state.ledger.is_ready() {
                 state.ledger.poll(&state.events);
             }
-            (in_use, state.ledger.is_unresponsive())
+            (in_use, state.ledger.is_ready())
         });
-        if !unresponsive && this.masked.xchg(false, Full) {
-            // SAFETY: This undoes the handler's one `disable_irq_nosync`. `Interrupt` shuts the
-            // watchdog down before it frees the interrupt.
-            unsafe { bindings::enable_irq(this.irq) };
+        if ready {
+            // SAFETY: `Interrupt` shuts the watchdog down before it frees the interrupt.
+            unsafe { this.unmask() };
         }
-        if in_use || unresponsive {
+        if in_use || !ready {
             this.start_watchdog();
         }
     }
@@ -246,5 +258,7 @@ impl<H: Hardware> PinnedDrop for Pmu<H> {
         self.shut_watchdog_down();
         // SAFETY: By the type invariants, `reporter` is initialised.
         unsafe { c::irq_work_sync(self.reporter.get()) };
+        // It can run on two CPUs at once, and that waited for only one. Both have interrupts off.
+        rcu::synchronize_rcu();
     }
 }

@@ -3,8 +3,11 @@
 //! The host's side of a suite: one boot for each machine, and one libtest result for each test.
 
 use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Instant;
 use std::{env, fs, io, mem};
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -14,6 +17,9 @@ use crate::{PLAN, Suite, Vm, build_guest};
 
 /// The result that stands for the boot itself: it fails on a hang, or a warning outside any test.
 const WHOLE_RUN: &str = "the_guest_ends_without_a_hang_or_a_warning";
+
+/// A test that takes this many seconds of the host's time says so.
+const SLOW: u64 = 3;
 
 /// Whether each test passed, and what it printed.
 type Verdicts = HashMap<String, (bool, String)>;
@@ -26,21 +32,31 @@ fn boot(vm: &Vm, package: &str, tests: &[String]) -> io::Result<Verdicts> {
     fs::copy(program, root.path().join("suite"))?;
     let plan = format!("{}\n{}", vm.machine, tests.join("\n"));
     fs::write(root.path().join(PLAN), plan)?;
-    let output = vm.clone().overlay(root.path()).run("/suite 2>&1");
+    let errors = tempfile::NamedTempFile::new()?;
+    let mut command = vm.clone().overlay(root.path()).command();
+    command.args(["--", "/suite 2>&1"]).stdin(Stdio::null());
+    command.stdout(Stdio::piped()).stderr(errors.reopen()?);
+    let mut guest = command.spawn()?;
 
     let mut verdicts = Verdicts::new();
     let mut printed = String::new();
-    for line in String::from_utf8_lossy(&output.stdout).lines() {
+    let mut start = Instant::now();
+    for line in BufReader::new(guest.stdout.take().expect("it is piped")).split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).into_owned();
         let verdict = line.strip_prefix(VERDICT);
         match verdict.and_then(|verdict| verdict.split_once(' ')) {
             Some((verdict, name)) => {
+                let seconds = mem::replace(&mut start, Instant::now()).elapsed().as_secs();
+                if seconds >= SLOW {
+                    printed = format!("{seconds} s {printed}");
+                }
                 verdicts.insert(name.into(), (verdict == "ok", mem::take(&mut printed)));
             }
             None => printed += &format!("{line}\n"),
         }
     }
-    printed += &String::from_utf8_lossy(&output.stderr);
-    let passed = output.status.success();
+    let passed = guest.wait()?.success();
+    printed += &String::from_utf8_lossy(&fs::read(errors)?);
     verdicts.insert(
         WHOLE_RUN.into(),
         (passed, if passed { String::new() } else { printed }),

@@ -4,7 +4,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use support::Machine;
 
@@ -33,20 +33,12 @@ impl Vm {
         self.option("--perf", "built")
     }
 
-    pub fn host_clock(self) -> Self {
-        self.option("--clock", "host")
-    }
-
     pub fn cpus(self, count: u32) -> Self {
         self.option("--cpus", count.to_string())
     }
 
     pub fn timeout(self, seconds: u64) -> Self {
         self.option("--timeout", seconds.to_string())
-    }
-
-    pub fn share(self, directory: impl AsRef<Path>) -> Self {
-        self.option("--share", directory.as_ref())
     }
 
     pub fn overlay(self, directory: impl AsRef<Path>) -> Self {
@@ -58,11 +50,5 @@ impl Vm {
         let mut command = Command::new(crate::top().join("scripts/vm"));
         command.args(&self.options);
         command
-    }
-
-    /// Boots the guest and runs a shell command in it.
-    pub fn run(&self, command: &str) -> Output {
-        let output = self.command().args(["--", command]).output();
-        output.expect("scripts/vm starts")
     }
 }

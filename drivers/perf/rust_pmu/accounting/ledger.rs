@@ -181,15 +181,16 @@ impl<H: Hardware> Ledger<H> {
 
     /// Recovers from a lost interrupt, or from a device that went away and is back.
     pub(crate) fn poll(&mut self, accounts: impl Accounts<H::Setup>) {
-        if self.is_unresponsive() {
+        if self.device.status == Status::Unresponsive {
             self.reconcile(accounts, false);
         } else if !core::mem::take(&mut self.interrupted) && self.service() {
             self.device.news.add(News::INTERRUPT_MISSED);
         }
     }
 
-    pub(crate) fn is_unresponsive(&self) -> bool {
-        self.device.status == Status::Unresponsive
+    /// Whether the hardware is awake and answers.
+    pub(crate) fn is_ready(&self) -> bool {
+        self.device.status == Status::Ready
     }
 
     #[inline]

@@ -36,6 +36,7 @@ pub fn add(cases: &mut Cases) {
     }
     if cases.rust() {
         add!(cases, Each: a_reset_behind_the_drivers_back_gives_no_giant_count);
+        add!(cases, Default: short_sessions_do_not_put_off_the_recovery_from_a_fault);
     }
     if cases.rust() && !cases.on(&[Board::Kunpeng]) {
         add!(cases, Default: an_overflow_that_never_clears_causes_no_storm);
@@ -218,6 +219,19 @@ fn a_reset_behind_the_drivers_back_gives_no_giant_count(rig: &Rig) {
     assert_eq!(log.count(DEAD), 1);
     expected += rig.inject();
     assert_eq!(event.count(), expected, "once it is programmed again");
+}
+
+fn short_sessions_do_not_put_off_the_recovery_from_a_fault(rig: &Rig) {
+    rig.model().set_all_ones(true);
+    rig.model().raise_spurious_interrupt();
+    sleep_ms(1);
+    rig.model().set_all_ones(false);
+    for _ in 0..8 {
+        let _session = rig.open(0);
+        sleep_ms(300);
+    }
+    let _event = rig.open(0);
+    rig.overflow_and_interrupt();
 }
 
 fn an_overflow_that_never_clears_causes_no_storm(rig: &Rig) {

@@ -7,7 +7,6 @@ use core::marker::PhantomData;
 use kernel::{
     bindings,
     device::Core,
-    error::to_result,
     pci::{
         self,
         Device,
@@ -31,11 +30,22 @@ use crate::{
 /// Makes a PCI driver of a [`Driver`].
 pub struct Adapter<T>(PhantomData<T>);
 
+/// Disables a function when dropped. `pcim_enable_device` would, but it frees the vectors too.
+struct Enabled<'bound>(&'bound Device);
+
+impl Drop for Enabled<'_> {
+    fn drop(&mut self) {
+        // SAFETY: The device is valid, and this undoes the one `enable_device_mem` of `bind`.
+        unsafe { bindings::pci_disable_device(raw_pci_device(self.0)) };
+    }
+}
+
 /// The data of a bound device.
 pub struct Data<'bound, H: Hardware> {
     /// Uses an interrupt of `_vectors`, so it drops first.
     registration: Registration<'bound, H>,
     _vectors: IrqVectorRegistration<'bound>,
+    _enabled: Enabled<'bound>,
 }
 
 impl<'bound, H: Hardware + 'bound> Sleep for Data<'bound, H> {
@@ -55,9 +65,8 @@ impl<T: Driver> Adapter<T> {
     unsafe fn bind<'bound>(
         dev: &'bound Device<Core<'_>>,
     ) -> Result<Data<'bound, T::Hardware<'bound>>> {
-        // `Device::enable_device_mem` would leave the function enabled after unbinding.
-        // SAFETY: The device is valid, and being probed.
-        to_result(unsafe { bindings::pcim_enable_device(raw_pci_device(dev)) })?;
+        dev.enable_device_mem()?;
+        let enabled = Enabled(dev);
         dev.set_master();
         let description = T::probe(dev)?;
 
@@ -75,6 +84,7 @@ impl<T: Driver> Adapter<T> {
             // SAFETY: The caller promises not to leak the result.
             registration: unsafe { Registration::new(dev.as_ref(), description, irq) }?,
             _vectors: vectors,
+            _enabled: enabled,
         })
     }
 }
