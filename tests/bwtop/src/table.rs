@@ -81,4 +81,5 @@ pub fn controllers_are_shown_once_the_soc_is_named() {
     assert_near(words(&text, "imx8_ddr0 + imx8_ddr1")[1], 1500.0);
     assert_near(words(&text, "ddr0")[0], 1000.0);
     assert_near(words(&text, "ddr1")[0], 500.0);
+    assert_eq!(text.matches("CONTROLLER").count(), 1);
 }

@@ -21,7 +21,7 @@ impl Figure {
             let decimals = if value.abs() >= 1e6 { 0 } else { decimals };
             return format!("{value:.decimals$}");
         }
-        if value == 0.0 {
+        if value.abs() < 0.5 / 10f64.powi(decimals as i32) {
             return "~0".into();
         }
         let last_digit = value.abs().log10().floor() as i32 - 2;
@@ -55,7 +55,7 @@ mod tests {
             estimate: true,
             ..exact
         };
-        let shown = |figure: Figure| [497.664, 12345.6, 1.2345, 0.0].map(|v| figure.show(v, 3));
+        let shown = |figure: Figure| [497.664, 12345.6, 1.2345, 1e-9].map(|v| figure.show(v, 3));
         assert_eq!(shown(exact), ["497.664", "12345.600", "1.234", "0.000"]);
         assert_eq!(shown(estimate), ["~498", "~12300", "~1.23", "~0"]);
         assert_eq!(estimate.show_measured(), "99.9%");

@@ -169,7 +169,7 @@ impl<'a, 'b> Planner<'a, 'b> {
         self.sections.extend(tables);
     }
 
-    /// A table for each `BASE` in a group. Masters share a filter, and so take turns.
+    /// A table for each rate `BASE` in a group. Masters share a filter, and so take turns.
     fn tables(&mut self, group: &str, heading: &'static str, masters: bool) -> Vec<Section> {
         let metrics = self
             .scope
@@ -180,7 +180,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             metric
                 .name
                 .split_once('.')
-                .filter(|(base, _)| base.contains("read"))
+                .filter(|(base, _)| base.contains("read") && !base.ends_with("bytes"))
         };
         let mut tables: Vec<(&str, Section)> = Vec::new();
         for (base, part) in metrics.filter_map(split) {

@@ -212,10 +212,11 @@ fn the_masters_need_no_db_pmu(tool: Tool, machine: &Machine) {
     });
 }
 
-fn the_pmu_filter_picks_one_pmu(perf: Tool, machine: &Machine) {
+/// It does not serve for rates, because perf filters its own `duration_time` out too.
+fn the_pmu_filter_picks_one_pmu(perf: Tool, _machine: &Machine) {
     let expected = pcie::play_for(1);
-    let options = ["-M", "pcie", "--pmu-filter", pcie::PMUS[0]];
+    let metric = "pcie_device_read_latency";
+    let options = ["-M", metric, "--pmu-filter", pcie::PMUS[0]];
     let report = perf.stat(Command::new(perf.name()), &options, "sleep 1");
-    let groups = shipped::groups(&shipped::directory_of(machine.board));
-    expected.check(&report, &groups["pcie"], TOLERANCE);
+    expected.check(&report, &names([metric]), TOLERANCE);
 }

@@ -39,14 +39,20 @@ impl Flow {
     }
 }
 
-fn expect(expected: &mut Expected, pmu: &'static str, kind: usize, suffix: &str, flows: &[Flow]) {
+fn expect(
+    expected: &mut Expected,
+    pmu: Option<&'static str>,
+    kind: usize,
+    suffix: &str,
+    flows: &[Flow],
+) {
     let sum = |of: fn(&Flow) -> f64| flows.iter().map(of).sum::<f64>();
     let bytes = sum(|flow| flow.bytes_per_second.into());
     let packets = sum(Flow::packets_per_second);
     let delay = sum(|flow| flow.packets_per_second() * f64::from(flow.source.latency));
     let mut add = |name: &str, value, unit| {
         expected.add_for(
-            Some(pmu),
+            pmu,
             format!("pcie_{name}{suffix}"),
             Amount::Fixed(value),
             unit,
@@ -61,7 +67,7 @@ fn expect(expected: &mut Expected, pmu: &'static str, kind: usize, suffix: &str,
     }
 }
 
-/// Returns what the first `watched` PMUs must show.
+/// Returns what the first `watched` PMUs must show. perf does not name a PMU that is alone.
 pub fn play_for(watched: usize) -> Expected {
     let mut expected = Expected::default();
     for (n, pmu) in PMUS.into_iter().enumerate() {
@@ -77,6 +83,7 @@ pub fn play_for(watched: usize) -> Expected {
                     .unwrap();
             }
             if n < watched {
+                let pmu = (watched > 1).then_some(pmu);
                 expect(&mut expected, pmu, kind, "", &flows);
                 for (port, flow) in flows.chunks(1).enumerate() {
                     expect(&mut expected, pmu, kind, &format!(".port{port}"), flow);
