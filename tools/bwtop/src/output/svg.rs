@@ -52,7 +52,6 @@ impl Point {
     }
 }
 
-#[derive(Default)]
 struct Trace {
     points: Vec<Point>,
     /// How often the points have been halved in number.
@@ -62,6 +61,24 @@ struct Trace {
 }
 
 impl Trace {
+    /// Takes all its memory now, so that a long run needs no more than a short one.
+    fn new() -> Self {
+        // Not zeros, whose pages the kernel would supply only when they are first used.
+        let unused = Point {
+            end: f32::NAN,
+            seconds: f32::NAN,
+            mean: f32::NAN,
+            max: f32::NAN,
+        };
+        let mut points = vec![unused; POINTS];
+        points.clear();
+        Self {
+            points,
+            halvings: 0,
+            room: 0,
+        }
+    }
+
     fn add(&mut self, point: Point) {
         if let (Some(last), 1..) = (self.points.last_mut(), self.room) {
             *last = last.merge(point);
@@ -69,11 +86,10 @@ impl Trace {
             return;
         }
         if self.points.len() == POINTS {
-            self.points = self
-                .points
-                .chunks(2)
-                .map(|pair| pair[0].merge(pair[1]))
-                .collect();
+            for pair in 0..POINTS / 2 {
+                self.points[pair] = self.points[2 * pair].merge(self.points[2 * pair + 1]);
+            }
+            self.points.truncate(POINTS / 2);
             self.halvings += 1;
         }
         self.points.push(point);
@@ -113,7 +129,7 @@ impl<'a> Plot<'a> {
         Self {
             file,
             series,
-            traces: series.iter().map(|_| Trace::default()).collect(),
+            traces: series.iter().map(|_| Trace::new()).collect(),
         }
     }
 
@@ -259,7 +275,7 @@ mod tests {
 
     #[test]
     fn a_long_run_keeps_few_points_but_its_burst_and_its_mean() {
-        let mut trace = Trace::default();
+        let mut trace = Trace::new();
         for n in 1..=100_000 {
             let value = if n == 31_337 { 100_001.0 } else { 1.0 };
             trace.add(Point {
