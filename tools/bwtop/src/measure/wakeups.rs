@@ -4,7 +4,7 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
-use std::{io, thread};
+use std::{fs, io, thread};
 
 use ratatui::crossterm::event::{self, Event};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
@@ -23,10 +23,21 @@ pub struct Wakeups {
     receiver: Receiver<Wakeup>,
 }
 
+/// Whether we were started with `signal` ignored, as by nohup.
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
+}
+
 impl Wakeups {
     pub fn new() -> io::Result<Self> {
         let (sender, receiver) = channel();
-        let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+        let mut signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
+        if !is_ignored(SIGHUP) {
+            signals.add_signal(SIGHUP)?;
+        }
         let wakeup = |signal| {
             if signal == SIGCHLD {
                 Wakeup::Child

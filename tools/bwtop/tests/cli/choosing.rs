@@ -80,6 +80,7 @@ fn the_list_names_what_is_behind_each_port_of_the_pmus_own_domain() {
     let stdout = Sysfs::empty().kunpeng().bwtop(&["list"]).stdout;
     let ports: Vec<_> = stdout
         .lines()
+        .take_while(|line| !line.starts_with("Group"))
         .filter(|line| line.starts_with("    port"))
         .collect();
     let behind_switch = "    port8   0000:16:04.0  eth0, 0000:19:00.0  (16.0 GT/s x8)";
