@@ -70,7 +70,6 @@ impl<'bound> Slots<'bound> {
     }
 
     /// Tells a lane that has wrapped from a function that has been reset.
-    #[cold]
     fn check_programmed(&self, slot: &Slot) -> Access {
         let control = self.bar.try_read(EVENT_CTRL::at(slot.index() % SLOTS));
         let aim = |control: EVENT_CTRL| (control.event(), control.target());
@@ -105,14 +104,19 @@ impl<'bound> Slots<'bound> {
         self.set_control(index, EVENT_CTRL::zeroed().with_const_len_mode::<1>())
     }
 
+    /// All ones is a lane at its top, or a function that is gone.
     #[inline]
-    fn read_lane(&self, slot: &Slot, lane: Lane) -> Access<u64> {
+    fn peek_lane(&self, slot: &Slot, lane: Lane) -> Access<u64> {
         let index = slot.index() % SLOTS;
-        let value = match lane {
+        match lane {
             Lane::Main => self.bar.try_read(CNT::at(index)).map(u64::from),
             Lane::Ext => self.bar.try_read(EXT_CNT::at(index)).map(u64::from),
-        };
-        let value = value.or(Err(Unresponsive))?;
+        }
+        .or(Err(Unresponsive))
+    }
+
+    fn read_lane(&self, slot: &Slot, lane: Lane) -> Access<u64> {
+        let value = self.peek_lane(slot, lane)?;
         if value == u64::MAX {
             self.check_alive()?;
         }
@@ -128,9 +132,16 @@ impl<'bound> Slots<'bound> {
         .or(Err(Unresponsive))
     }
 
-    /// Gets a lane going that has stuck at its top. One that wraps needs no help.
+    /// Takes in a lane that has wrapped, or has stuck at its top and must be got going.
     #[cold]
-    fn unstick(&self, slot: &mut Slot, lane: Lane) -> Access {
+    fn collect_overflowed(&self, slot: &mut Slot, lane: Lane, value: u64) -> Access {
+        if value != u64::MAX {
+            self.check_programmed(slot)?;
+            slot.observe(lane, value);
+            return Ok(());
+        }
+        self.check_alive()?;
+        slot.observe(lane, value);
         self.preset_lane(slot, lane)?;
         if self.read_lane(slot, lane)? != u64::MAX {
             slot.rebase(lane, PRESET);
@@ -178,14 +189,11 @@ impl<'bound> Hardware for Slots<'bound> {
 
     #[inline]
     fn collect(&mut self, slot: &mut Slot, lane: Lane) -> Access {
-        let value = self.read_lane(slot, lane)?;
-        if value < slot.last(lane) {
-            self.check_programmed(slot)?;
+        let value = self.peek_lane(slot, lane)?;
+        if value < slot.last(lane) || value == u64::MAX {
+            return self.collect_overflowed(slot, lane, value);
         }
         slot.observe(lane, value);
-        if value == u64::MAX {
-            self.unstick(slot, lane)?;
-        }
         Ok(())
     }
 

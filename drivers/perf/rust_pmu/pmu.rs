@@ -146,7 +146,7 @@ impl<H: Hardware> Pmu<H> {
         result
     }
 
-    /// Runs `work` under the lock, unless this CPU was interrupted while it held one.
+    /// Runs `work` under the lock, unless it is taken and waiting could deadlock.
     #[inline]
     pub(crate) fn locked_unless_nested(&self, work: impl FnOnce(&mut State<H>)) {
         if let Some(mut state) = self.state.try_lock() {

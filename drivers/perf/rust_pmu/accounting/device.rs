@@ -60,7 +60,7 @@ impl<H: Hardware> Device<H> {
     }
 
     /// Touches the hardware if it is ready, and notes a failure.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run<T>(&mut self, access: impl FnOnce(&mut H) -> Access<T>) -> Option<T> {
         if self.status != Status::Ready {
             return None;
@@ -72,6 +72,7 @@ impl<H: Hardware> Device<H> {
         result.ok()
     }
 
+    #[cold]
     fn fail(&mut self) {
         if self.status != Status::Unresponsive {
             self.status = Status::Unresponsive;
@@ -97,7 +98,7 @@ impl<H: Hardware> Device<H> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn collect(&mut self, counter: &mut Counter<H::Setup>, lane: Lane) {
         self.run(|hardware| hardware.collect(counter, lane));
         self.note_loss(counter);

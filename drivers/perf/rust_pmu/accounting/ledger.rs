@@ -30,6 +30,9 @@ use super::{
     },
 };
 
+/// An index that is out of bounds, so that a read needs one check where an `Option` takes two.
+const NO_COUNTER: usize = usize::MAX;
+
 /// An event's standing in the ledger.
 pub(crate) struct Claim<S> {
     pub(crate) booking: Booking<S>,
@@ -37,7 +40,7 @@ pub(crate) struct Claim<S> {
     /// The counter that the plan gives it.
     planned: Cell<Option<usize>>,
     /// The counter that it is being paid from, as of the last commit.
-    live: Cell<Option<usize>>,
+    live: Cell<usize>,
     /// That counter's total when it was last paid.
     seen: Cell<u64>,
 }
@@ -48,7 +51,7 @@ impl<S> Claim<S> {
             booking,
             lane,
             planned: Cell::new(None),
-            live: Cell::new(None),
+            live: Cell::new(NO_COUNTER),
             seen: Cell::new(0),
         }
     }
@@ -82,12 +85,10 @@ fn counters<S>(running: &mut [Option<Running<S>>]) -> impl Iterator<Item = &mut 
     running.iter_mut().flatten().map(|run| &mut run.counter)
 }
 
-/// Pays `account` what `counter` has gained since last time.
+/// Pays `account` what its counter's `total` has gained since last time.
 #[inline]
-fn pay<S: Copy>(account: &impl Account<S>, counter: &Counter<S>) {
-    let claim = account.claim();
-    let total = counter.total(claim.lane);
-    account.credit(total.wrapping_sub(claim.seen.replace(total)));
+fn pay<S>(account: &impl Account<S>, total: u64) {
+    account.credit(total.wrapping_sub(account.claim().seen.replace(total)));
 }
 
 /// Which CPUs have edited the plan since the last commit.
@@ -148,9 +149,10 @@ impl<H: Hardware> Ledger<H> {
     #[inline]
     pub(crate) fn read(&mut self, account: &impl Account<H::Setup>) {
         let claim = account.claim();
-        if let Some(Some(run)) = claim.live.get().and_then(|i| self.running.get_mut(i)) {
-            self.device.collect(&mut run.counter, claim.lane);
-            pay(account, &run.counter);
+        let lane = claim.lane;
+        if let Some(Some(run)) = self.running.get_mut(claim.live.get()) {
+            self.device.collect(&mut run.counter, lane);
+            pay(account, run.counter.total(lane));
         }
     }
 
@@ -255,17 +257,17 @@ impl<H: Hardware> Ledger<H> {
     /// Pays off an event that is losing its counter.
     fn leave(&mut self, account: &impl Account<H::Setup>) {
         let claim = account.claim();
-        let Some(Some(run)) = claim.live.get().and_then(|i| self.running.get_mut(i)) else {
+        let Some(Some(run)) = self.running.get_mut(claim.live.get()) else {
             return;
         };
         if run.kept {
-            if claim.planned == claim.live {
+            if claim.planned.get() == Some(claim.live.get()) {
                 return;
             }
             self.device.collect(&mut run.counter, claim.lane);
         }
-        pay(account, &run.counter);
-        claim.live.set(None);
+        pay(account, run.counter.total(claim.lane));
+        claim.live.set(NO_COUNTER);
     }
 
     fn start_wanted(&mut self) {
@@ -289,7 +291,7 @@ impl<H: Hardware> Ledger<H> {
 
     /// Connects an event to its new counter. It is owed nothing of the counter's past.
     fn join(&mut self, claim: &Claim<H::Setup>) {
-        let (Some(index), None) = (claim.planned.get(), claim.live.get()) else {
+        let (Some(index), NO_COUNTER) = (claim.planned.get(), claim.live.get()) else {
             return;
         };
         if let Some(Some(run)) = self.running.get_mut(index) {
@@ -297,7 +299,7 @@ impl<H: Hardware> Ledger<H> {
                 self.device.collect(&mut run.counter, claim.lane);
             }
             claim.seen.set(run.counter.total(claim.lane));
-            claim.live.set(Some(index));
+            claim.live.set(index);
         }
     }
 }

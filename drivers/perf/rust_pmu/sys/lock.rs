@@ -27,6 +27,15 @@ pub(crate) type RawLock<T> = Lock<T, RawBackend>;
 /// The backend of [`RawLock`].
 pub(crate) struct RawBackend;
 
+/// # Safety
+///
+/// `ptr` must be an initialised lock.
+#[cold]
+unsafe fn wait_unless_nested(ptr: *mut c::raw_spinlock_t) -> Option<c_ulong> {
+    // SAFETY: The first helper has no requirements, and the caller promises those of the second.
+    unsafe { (!c::rust_pmu_is_nested()).then(|| c::rust_pmu_lock(ptr)) }
+}
+
 // SAFETY: The helpers take and release the `raw_spinlock_t`, which admits one holder at a time.
 // `relock` is the default, which calls `lock`.
 unsafe impl Backend for RawBackend {
@@ -49,8 +58,11 @@ unsafe impl Backend for RawBackend {
     #[inline]
     unsafe fn try_lock(ptr: *mut Self::State) -> Option<c_ulong> {
         // SAFETY: The caller promises that `ptr` is an initialised lock.
-        let flags = unsafe { c::rust_pmu_lock_unless_nested(ptr) };
-        (flags != c_ulong::MAX).then_some(flags)
+        match unsafe { c::rust_pmu_trylock(ptr) } {
+            // SAFETY: As above.
+            c_ulong::MAX => unsafe { wait_unless_nested(ptr) },
+            flags => Some(flags),
+        }
     }
 
     #[inline]
