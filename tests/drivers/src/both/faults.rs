@@ -36,7 +36,10 @@ pub fn add(cases: &mut Cases) {
     }
     if cases.rust() {
         add!(cases, Each: a_reset_behind_the_drivers_back_gives_no_giant_count);
-        add!(cases, Default: short_sessions_do_not_put_off_the_recovery_from_a_fault);
+        add!(cases, Default:
+            the_interrupt_returns_with_a_device_that_read_all_ones,
+            short_sessions_do_not_put_off_the_recovery_from_a_fault,
+        );
     }
     if cases.rust() && !cases.on(&[Board::Kunpeng]) {
         add!(cases, Default: an_overflow_that_never_clears_causes_no_storm);
@@ -203,8 +206,19 @@ fn a_device_that_starts_to_read_all_ones_gives_no_giant_count(rig: &Rig) {
 
     rig.model().set_all_ones(false);
     sleep_ms(2500);
-    expected += rig.overflow_and_interrupt() + rig.inject();
+    expected += rig.inject();
     assert_eq!(event.count(), expected, "once the device is back");
+}
+
+fn the_interrupt_returns_with_a_device_that_read_all_ones(rig: &Rig) {
+    let event = rig.open(0);
+    rig.model().set_all_ones(true);
+    rig.model().raise_spurious_interrupt();
+    sleep_ms(3000);
+    rig.model().set_all_ones(false);
+    sleep_ms(2500);
+    let expected = rig.overflow_and_interrupt() + rig.inject();
+    assert_eq!(event.count(), expected);
 }
 
 fn a_reset_behind_the_drivers_back_gives_no_giant_count(rig: &Rig) {
