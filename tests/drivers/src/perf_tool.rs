@@ -11,9 +11,6 @@ use crate::check::{assert_near, sleep_ms};
 use crate::rig::Rig;
 
 pub fn add(cases: &mut Cases) {
-    if cases.debug() && !cases.rust() {
-        return;
-    }
     if cases.on(&[Board::Imx8mp]) {
         add!(cases, Default:
             upstreams_metric_for_the_display_is_within_2_percent,

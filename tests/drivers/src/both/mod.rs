@@ -16,18 +16,22 @@ use crate::cases::Cases;
 
 pub fn add(cases: &mut Cases) {
     events::add(cases);
-    sharing::add(cases);
     sysfs::add(cases);
-    hotplug::add(cases);
-    removal::add(cases);
-    faults::add(cases);
-    suspend::add(cases);
-    reentry::add(cases);
+    if cases.thorough() {
+        sharing::add(cases);
+        hotplug::add(cases);
+        removal::add(cases);
+        faults::add(cases);
+        suspend::add(cases);
+        reentry::add(cases);
+    }
     allocation::add(cases);
 }
 
 /// Tests that leave the kernel unfit for more, or that look back on the whole boot.
 pub fn add_last(cases: &mut Cases) {
     allocation::add_last(cases);
-    hotplug::add_last(cases);
+    if cases.thorough() {
+        hotplug::add_last(cases);
+    }
 }
