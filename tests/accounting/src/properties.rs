@@ -130,6 +130,22 @@ proptest! {
     }
 
     #[test]
+    fn an_event_that_is_put_back_keeps_its_counter_whoever_came_first(
+        requests in requests(), history in history(false), order in vec(0..64usize, 0..8),
+    ) {
+        let mut world = World::new(&requests);
+        world.run(&history);
+        recover(&mut world);
+        let (before, scheduled) = (world.mock.peek().programs, world.scheduled());
+        world.step(&Step::Batch(scheduled.clone(), order));
+        let after = world.mock.peek().programs;
+        for event in world.scheduled().into_iter().filter(|event| scheduled.contains(event)) {
+            let program = Some(requests[event].0);
+            prop_assert!((0..COUNTERS).any(|i| before[i] == program && after[i] == program));
+        }
+    }
+
+    #[test]
     fn the_hardware_is_idle_after_the_last_event(requests in requests(), history in history(true)) {
         let mut world = World::new(&requests);
         world.run(&history);

@@ -50,6 +50,10 @@ fn boot(vm: &Vm, package: &str, tests: &[String]) -> io::Result<Verdicts> {
                 if seconds >= SLOW {
                     printed = format!("{seconds} s {printed}");
                 }
+                // The report comes when the guest ends, which may be half an hour away.
+                if verdict != "ok" {
+                    eprintln!("\n{name} has failed: {printed}");
+                }
                 verdicts.insert(name.into(), (verdict == "ok", mem::take(&mut printed)));
             }
             None => printed += &format!("{line}\n"),

@@ -124,13 +124,7 @@ impl<H: Hardware> Ledger<H> {
     /// Finds the claim a counter, if there is room.
     pub(crate) fn add(&mut self, claim: &Claim<H::Setup>, cpu: u32) -> bool {
         self.del(claim, cpu);
-        // A counter that is still running may be wanted back before the commit.
-        let cost = |index: usize| match self.running.get(index) {
-            Some(Some(run)) if run.booking == claim.booking => 0,
-            Some(Some(_)) => 2,
-            _ => 1,
-        };
-        claim.planned.set(self.plan.book(claim.booking, cost));
+        claim.planned.set(self.plan.book(claim.booking));
         claim.planned.get().is_some()
     }
 
@@ -214,6 +208,7 @@ impl<H: Hardware> Ledger<H> {
 
     fn reconcile(&mut self, accounts: impl Accounts<H::Setup>, suspend: bool) {
         self.editors = Editors::Nobody;
+        self.return_to_counters(accounts);
         let any_kept = self.stop_unwanted(suspend);
         for account in accounts {
             self.leave(&*account);
@@ -232,6 +227,24 @@ impl<H: Hardware> Ledger<H> {
         self.start_wanted();
         for account in accounts {
             self.join(account.claim());
+        }
+    }
+
+    /// Gives each booking the counter that is running it already. A move would lose counts.
+    fn return_to_counters(&mut self, accounts: impl Accounts<H::Setup>) {
+        for run in self.running.iter().flatten() {
+            let to = run.counter.index();
+            let Some(from) = self.plan.exchange(run.booking, to) else {
+                continue;
+            };
+            for account in accounts {
+                let planned = &account.claim().planned;
+                match planned.get() {
+                    Some(index) if index == from => planned.set(Some(to)),
+                    Some(index) if index == to => planned.set(Some(from)),
+                    _ => (),
+                }
+            }
         }
     }
 

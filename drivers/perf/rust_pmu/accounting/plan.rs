@@ -39,13 +39,9 @@ impl<H: Hardware> Plan<H> {
         Some(self.seats.get(index)?.as_ref()?.booking)
     }
 
-    /// Books a counter and returns its index. Of the free ones, the lowest `cost` wins.
-    pub(crate) fn book(
-        &mut self,
-        booking: Booking<H::Setup>,
-        cost: impl Fn(usize) -> u8,
-    ) -> Option<usize> {
-        let index = self.place(booking, cost)?;
+    /// Books a counter and returns its index.
+    pub(crate) fn book(&mut self, booking: Booking<H::Setup>) -> Option<usize> {
+        let index = self.place(booking)?;
         let seat = self.seats.get_mut(index)?;
         let seat = seat.get_or_insert(Seat { booking, users: 0 });
         seat.users = seat.users.saturating_add(1);
@@ -62,7 +58,22 @@ impl<H: Hardware> Plan<H> {
         }
     }
 
-    fn place(&self, booking: Booking<H::Setup>, cost: impl Fn(usize) -> u8) -> Option<usize> {
+    /// Moves `booking` to counter `to`, in exchange for what is there. Returns where it came from.
+    pub(crate) fn exchange(&mut self, booking: Booking<H::Setup>, to: usize) -> Option<usize> {
+        let displaced = *self.seats.get(to)?;
+        if displaced.is_some_and(|seat| seat.booking == booking) {
+            return None;
+        }
+        let from = (0..H::COUNTERS).find(|&index| self.booking(index) == Some(booking))?;
+        if displaced.is_some_and(|seat| !H::candidates(seat.booking.setup).contains(&from)) {
+            return None;
+        }
+        let moved = core::mem::replace(self.seats.get_mut(from)?, displaced);
+        *self.seats.get_mut(to)? = moved;
+        Some(from)
+    }
+
+    fn place(&self, booking: Booking<H::Setup>) -> Option<usize> {
         for index in 0..H::COUNTERS {
             match self.booking(index) {
                 Some(taken) if taken == booking => return Some(index),
@@ -71,7 +82,6 @@ impl<H: Hardware> Plan<H> {
             }
         }
         H::candidates(booking.setup)
-            .filter(|&index| index < H::COUNTERS && self.booking(index).is_none())
-            .min_by_key(|&index| cost(index))
+            .find(|&index| index < H::COUNTERS && self.booking(index).is_none())
     }
 }

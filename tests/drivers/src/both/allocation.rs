@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-use support::{Board, base_name, cpu, module, read, write};
+use support::{Board, base_name, cpu, klog, module, read, write};
 
 use crate::cases::Cases;
 use crate::check::{Setting, sleep_ms};
@@ -96,16 +96,24 @@ fn probe_survives_the_failure_of_each_allocation(rig: &Rig) {
     let mut bind = File::create(driver.join("bind")).unwrap();
     module::unbind(&device).unwrap();
 
-    let failures = fail_each_allocation(
-        || bind.write_all(name.as_bytes()),
-        |result| {
-            assert_eq!(pmu.exists(), result.is_ok(), "{result:?}");
-            if result.is_ok() {
-                module::unbind(&device).unwrap();
-            }
-        },
-    );
-    assert!(failures > 10, "the faults did not reach the probe");
+    let unbind_if_bound = |result: io::Result<()>| {
+        assert_eq!(pmu.exists(), result.is_ok(), "{result:?}");
+        if result.is_ok() {
+            module::unbind(&device).unwrap();
+        }
+    };
+    let log = klog::expect_warnings(|| {
+        let failures = fail_each_allocation(|| bind.write_all(name.as_bytes()), unbind_if_bound);
+        assert!(failures > 10, "the faults did not reach the probe");
+    });
+    // The IRQ core ignores a failure to make a file in /proc/irq, and warns when it frees the MSI.
+    // That is two lines: the warning and its call trace.
+    let ours = |report: &&str| {
+        let irq_cores = report.contains("unregister_irq_proc");
+        let warnings = report.lines().filter(|line| klog::is_warning(line));
+        warnings.count() > if irq_cores { 2 } else { 0 }
+    };
+    assert_eq!(log.split("[ cut here ]").find(ours), None);
     module::bind(rig.module(), &device).unwrap();
     assert!(pmu.exists());
     rig.assert_counts();
