@@ -58,7 +58,9 @@ select_board() {
 	done
 
 	if [[ $machine == virt ]]; then
-		BOARD_ARGS=(-machine "virt,gic-version=3,acpi=off" -cpu cortex-a53 -smp "$cpus,sockets=$cpus" -m 1G)
+		# KASAN is slow to shadow the large PCI configuration window.
+		BOARD_ARGS=(-machine "virt,gic-version=3,acpi=off,highmem-ecam=off" -cpu cortex-a53
+			-smp "$cpus,sockets=$cpus" -m 1G)
 		BOARD_DTB='' BOARD_CONSOLE=ttyAMA0 BOARD_SERIAL=0
 	else
 		((cpus <= 4)) || die "the $BOARD_SOC has 4 CPUs, not $cpus"

@@ -22,6 +22,7 @@ build_small_kernel() {
 	cat "${@:2}" >fragment
 	kernel_make "$1" KCONFIG_ALLCONFIG="$PWD/fragment" allnoconfig
 	require_options fragment kdir/.config
-	kernel_make "$1" Image modules
+	# Looking for warnings slows the compiler, and this code is not ours.
+	kernel_make "$1" KCFLAGS=-w Image modules
 	cp kdir/arch/arm64/boot/Image .
 }

@@ -6,26 +6,32 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-use support::{Board, base_name, cpu, klog, module, read, write};
+use support::{Board, Driver, Kernel, Machine, base_name, cpu, klog, module, read, write};
 
 use crate::cases::Cases;
 use crate::check::{Setting, sleep_ms};
 use crate::rig::Rig;
 
-/// One board for each kind of probe: plain, with clocks, and PCI.
-const BOARDS: [Board; 3] = [Board::Imx8mp, Board::Imx8dxl, Board::Kunpeng];
+/// Whether a machine gets these tests, and so needs kmemleak.
+pub fn applies_to(machine: &Machine) -> bool {
+    machine.driver == Driver::Rust
+        && machine.kernel == Kernel::Debug
+        && [Board::Imx8mp, Board::Imx8dxl, Board::Kunpeng].contains(&machine.board)
+}
 
 pub fn add(cases: &mut Cases) {
-    if cases.rust() && cases.debug() && cases.on(&BOARDS) {
-        add!(cases, Default:
-            open_survives_the_failure_of_each_allocation,
-            probe_survives_the_failure_of_each_allocation,
-        );
+    if !applies_to(&cases.machine) {
+        return;
+    }
+    add!(cases, Default: open_survives_the_failure_of_each_allocation);
+    // This takes minutes, and the i.MX8DXL's probe is the same code with clocks besides.
+    if !cases.on(&[Board::Imx8mp]) {
+        add!(cases, Default: probe_survives_the_failure_of_each_allocation);
     }
 }
 
 pub fn add_last(cases: &mut Cases) {
-    if cases.rust() && cases.debug() && cases.on(&BOARDS) {
+    if applies_to(&cases.machine) {
         add!(cases, Default: nothing_has_leaked_in_this_boot);
     }
 }

@@ -2,7 +2,7 @@
 
 //! What is asked of both drivers.
 
-mod allocation;
+pub mod allocation;
 mod events;
 mod faults;
 mod hotplug;
