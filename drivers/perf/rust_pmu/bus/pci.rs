@@ -35,6 +35,8 @@ pub trait Driver: 'static {
     const ID_TABLE: pci::IdTable<()>;
 
     /// Maps the registers and describes the PMU.
+    ///
+    /// The driver must never allocate interrupt vectors for `dev`: freeing them frees the PMU's.
     fn probe<'bound>(dev: &'bound Device<Bound>) -> Result<Description<Self::Hardware<'bound>>>;
 }
 

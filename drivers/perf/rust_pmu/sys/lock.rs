@@ -44,9 +44,9 @@ unsafe impl Backend for RawBackend {
     type GuardState = c_ulong;
 
     #[inline]
-    unsafe fn init(ptr: *mut Self::State, name: *const c_char, key: *mut bindings::lock_class_key) {
-        // SAFETY: The caller promises that `ptr` is writable, and that `name` and `key` last.
-        unsafe { c::rust_pmu_lock_init(ptr, name, key) }
+    unsafe fn init(ptr: *mut Self::State, _: *const c_char, key: *mut bindings::lock_class_key) {
+        // SAFETY: The caller promises that `ptr` is writable, and that `key` lasts.
+        unsafe { c::rust_pmu_lock_init(ptr, key) }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 //! The sample driver.
 
-use support::Board;
+use support::{Board, module};
 
 use crate::cases::Cases;
 use crate::perf_tool::Stat;
@@ -15,7 +15,8 @@ pub fn add(cases: &mut Cases) {
 }
 
 fn perf_counts_with_the_sample_driver(rig: &Rig) {
-    rig.unload();
+    // The real driver stays loaded, so that lockdep sees the locks of two modules.
+    module::unbind(&rig.pmu.device()).unwrap();
     let stat = with_module("rust_pmu_sample", || {
         Stat::run(
             "-e sample0/read-cycles/,sample0/write-cycles/",

@@ -74,7 +74,8 @@ impl<T: Driver> Adapter<T> {
             .alloc_irq_vectors(1, 1, IrqTypes::default().with(IrqType::Msi))
             .inspect_err(|_| dev_err!(dev, "cannot allocate an MSI\n"))?;
         // SAFETY: An `IrqRequest` holds only a number, and borrows `vectors` to keep that valid.
-        // `vectors` outlives it both in `Data` and if this function fails.
+        // `vectors` outlives it both in `Data` and if this function fails. Only a second
+        // allocation could free the number sooner, which `Driver::probe` forbids.
         let irq = unsafe {
             core::mem::transmute::<kernel::irq::IrqRequest<'_>, kernel::irq::IrqRequest<'bound>>(
                 vectors.index(0)?.into(),
