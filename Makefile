@@ -13,7 +13,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all help demo test test-all stress bench modules kdir tools perf doc install uninstall dist clean
 
-all: ## Build the modules for KDIR, by default the running kernel's, with your own toolchain
+all: ## Build the modules for KDIR, by default the running kernel's
 	+@$(TOP)/scripts/build/for-kdir
 
 help: ## Show this list

@@ -2,10 +2,9 @@
 # shellcheck shell=bash
 # Builds the modules, and leaves them where users and `make install` look.
 
-# has_crates KDIR: whether it can do without the backport. Kbuild decides in the same way.
+# has_crates KDIR: whether it can do without the backport.
 has_crates() {
-	[[ $(series_of "$(<"$1/include/config/kernel.release")") == "$KERNEL_SERIES" && -f $1/rust/libkernel.rmeta ]] &&
-		grep -qx CONFIG_RUST=y "$1/.config"
+	! "$TOP/backport/needed" "$1"
 }
 
 # Prints where the backport's crates come from: the user's choice, a tarball's copy, or else Debian.
@@ -30,7 +29,7 @@ kbuild() {
 		return
 	fi
 	linux=$(linux_7_3)
-	# Linux 6.12 can build only beside the source, so OUT gets links to that.
+	# Before 6.13 Linux can build only beside the source, so OUT gets links to that.
 	find "$2" -type l -delete
 	cp -rs --no-preserve=mode -t "$2" "$TOP"/{Kbuild,backport,drivers,samples}
 	make -C "$1" M="$2" LINUX_7_3="$linux" "${@:3}" modules

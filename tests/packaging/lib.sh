@@ -13,6 +13,12 @@ count_a_mebibyte() {
 		"traffic pcie --exact --port 1 --write 1048576 2>&1 | cut -d, -f1"
 }
 
+# both_count VM-OPTION...
+both_count() {
+	equal "$("$TOP/scripts/vm" "$@" --board imx8mp -- "$(count_a_million imx8_ddr0)")" 1000000
+	equal "$("$TOP/scripts/vm" "$@" --board kunpeng -- "$(count_a_mebibyte)")" 262144
+}
+
 # has_aliases DIR: udev can find the drivers there by their devices.
 has_aliases() {
 	modinfo -F alias "$1/imx8_ddr_rust.ko" | grep -xF 'of:N*T*Cfsl,imx8mp-ddr-pmu'

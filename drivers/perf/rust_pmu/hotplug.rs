@@ -17,7 +17,10 @@ use kernel::{
 use crate::{
     accounting::hardware::Hardware,
     owner,
-    pmu::Pmu,
+    pmu::{
+        Pmu,
+        NO_OWNER, //
+    },
     sys::shared::HOTPLUG_STATE as STATE, //
 };
 
@@ -58,24 +61,14 @@ impl Drop for State {
 trait Movable: Send + Sync {
     /// # Safety
     ///
-    /// As for [`owner::offer`].
-    unsafe fn offer(&self, cpu: u32);
-
-    /// # Safety
-    ///
-    /// As for [`owner::withdraw`].
-    unsafe fn withdraw(&self, cpu: u32);
+    /// As for [`owner::replace`].
+    unsafe fn replace_owner(&self, old: u32);
 }
 
 impl<H: Hardware> Movable for Pmu<H> {
-    unsafe fn offer(&self, cpu: u32) {
+    unsafe fn replace_owner(&self, old: u32) {
         // SAFETY: The caller meets the requirements.
-        unsafe { owner::offer(self, cpu) }
-    }
-
-    unsafe fn withdraw(&self, cpu: u32) {
-        // SAFETY: The caller meets the requirements.
-        unsafe { owner::withdraw(self, cpu) }
+        unsafe { owner::replace(self, old) }
     }
 }
 
@@ -114,7 +107,7 @@ impl<'a> Instance<'a> {
         let this = KBox::pin_init(this, GFP_KERNEL)?;
 
         // SAFETY: The state is set up. The node is pinned, and the caller promises that `drop` will
-        // remove it. This calls `online_callback` for each online CPU, which picks the owner.
+        // remove it. This calls `online_callback`, which picks the owner.
         to_result(unsafe { bindings::__cpuhp_state_add_instance(state, this.node.get(), true) })?;
         Ok(this)
     }
@@ -144,9 +137,10 @@ impl PinnedDrop for Instance<'_> {
 /// # Safety
 ///
 /// Only the hotplug core may call this, with an instance of [`STATE`].
-unsafe extern "C" fn online_callback(cpu: u32, node: *mut bindings::hlist_node) -> c_int {
-    // SAFETY: The caller promises what `node` is. The core locks hotplug, and `cpu` is online.
-    unsafe { Instance::from_node(node).pmu.offer(cpu) };
+unsafe extern "C" fn online_callback(_cpu: u32, node: *mut bindings::hlist_node) -> c_int {
+    // SAFETY: The caller promises what `node` is. The core locks hotplug, and an instance is
+    // dropped before its PMU is unregistered.
+    unsafe { Instance::from_node(node).pmu.replace_owner(NO_OWNER) };
     0
 }
 
@@ -156,6 +150,6 @@ unsafe extern "C" fn online_callback(cpu: u32, node: *mut bindings::hlist_node) 
 unsafe extern "C" fn offline_callback(cpu: u32, node: *mut bindings::hlist_node) -> c_int {
     // SAFETY: The caller promises what `node` is. The core locks hotplug while `cpu` goes offline,
     // and an instance is dropped before its PMU is unregistered.
-    unsafe { Instance::from_node(node).pmu.withdraw(cpu) };
+    unsafe { Instance::from_node(node).pmu.replace_owner(cpu) };
     0
 }

@@ -3,6 +3,7 @@
 //! The overflow interrupt.
 
 use kernel::{
+    bindings,
     irq::{
         self,
         IrqRequest,
@@ -43,7 +44,7 @@ pub(crate) struct Interrupt<'a, H: Hardware>(Pin<KBox<irq::Registration<'a, Hand
 impl<'a, H: Hardware + 'a> Interrupt<'a, H> {
     /// # Safety
     ///
-    /// The result must not be leaked.
+    /// The result must not be leaked, and must outlast the PMU's registration.
     pub(crate) unsafe fn new(
         pmu: Arc<Pmu<H>>,
         request: IrqRequest<'a>,
@@ -59,7 +60,10 @@ impl<'a, H: Hardware + 'a> Interrupt<'a, H> {
 
 impl<H: Hardware> Drop for Interrupt<'_, H> {
     fn drop(&mut self) {
-        // It must not unmask or move an interrupt that has been freed.
-        self.0.handler().0.watchdog.disable();
+        let pmu = &self.0.handler().0;
+        // SAFETY: The interrupt is still ours, and freeing it undoes this.
+        unsafe { bindings::disable_irq(pmu.irq) };
+        // Nothing can start the watchdog again, which must not unmask an interrupt that is freed.
+        pmu.watchdog.cancel();
     }
 }

@@ -13,25 +13,22 @@ use kernel::{
         static_lock_class,
         Arc, //
     },
-    types::Opaque, //
 };
 
 use crate::{
     accounting::{
         device::Warnings,
-        event::PerfEvent,
         hardware::Hardware,
         ledger::Ledger, //
     },
     event::Event,
-    log::{
-        self,
-        Log, //
-    },
+    log,
     name::Name,
     sys::{
         c,
+        event::RawEvent,
         lock::RawLock,
+        pmu::RawPmu,
         work::{
             Work,
             WorkFn, //
@@ -69,23 +66,6 @@ pub(crate) struct State<H: Hardware> {
 // The lock pins its contents, but nothing in them is ever handed out as pinned.
 impl<H: Hardware> Unpin for State<H> {}
 
-impl<H: Hardware> State<H> {
-    /// Moves an event that is about to be added or deleted to the front, where a commit looks.
-    ///
-    /// # Safety
-    ///
-    /// `event` must be in `self.events`.
-    #[inline]
-    pub(crate) unsafe fn enter_batch(&mut self, event: &Event<H::Setup>) {
-        if !event.hw().is_in_batch() {
-            // SAFETY: The caller promises that the event is in this list.
-            if let Some(event) = unsafe { self.events.remove(event) } {
-                self.events.push_front(event);
-            }
-        }
-    }
-}
-
 /// One PMU.
 #[pin_data]
 pub(crate) struct Pmu<H: Hardware> {
@@ -93,11 +73,9 @@ pub(crate) struct Pmu<H: Hardware> {
     #[pin]
     pub(crate) watchdog: Work,
     #[pin]
-    raw: Opaque<c::pmu>,
+    pub(crate) raw: RawPmu,
     #[pin]
     state: RawLock<State<H>>,
-    #[pin]
-    pub(crate) log: Log,
     /// The CPU that new events are bound to. Set before the PMU is registered.
     pub(crate) owner: Atomic<u32>,
     pub(crate) irq: u32,
@@ -131,7 +109,7 @@ impl<H: Hardware> Pmu<H> {
     ) -> Result<Arc<Self>> {
         let groups = Groups::new(description.files, show_cpumask)?;
         let Ok(ledger) = Ledger::new(description.hardware) else {
-            dev_err!(dev, "{}\n", log::UNRESPONSIVE);
+            log::warn(dev, Warnings::UNRESPONSIVE);
             return Err(EIO);
         };
         let state = State {
@@ -141,9 +119,8 @@ impl<H: Hardware> Pmu<H> {
         let pmu = pin_init!(Self {
             // SAFETY: The caller promises this.
             watchdog <- unsafe { Work::new(watchdog) },
-            raw: Opaque::zeroed(),
+            raw: RawPmu::new(),
             state <- RawLock::new(state, c"rust_pmu", static_lock_class!()),
-            log <- Log::new(dev),
             owner: Atomic::new(NO_OWNER),
             irq,
             masked: Atomic::new(false),
@@ -157,23 +134,24 @@ impl<H: Hardware> Pmu<H> {
 
     /// # Safety
     ///
-    /// `raw` must come from [`Self::as_raw`] of a `Pmu<H>` that lives for `'a`.
+    /// `raw` must be that of a `Pmu<H>` that lives for `'a`.
     #[inline]
     pub(crate) unsafe fn from_raw<'a>(raw: *mut c::pmu) -> &'a Self {
-        // SAFETY: The caller promises that `raw` is this field of a live `Self`.
-        unsafe { &*container_of!(Opaque::cast_from(raw), Self, raw) }
+        // SAFETY: `RawPmu` is transparent, and the caller promises that it lies in a live `Self`.
+        unsafe { &*container_of!(raw.cast::<RawPmu>(), Self, raw) }
     }
 
-    pub(crate) fn as_raw(&self) -> *mut c::pmu {
-        self.raw.get()
+    /// Our side of `event`, unless it is another PMU's.
+    #[inline]
+    pub(crate) fn own<'a>(&self, event: &'a RawEvent) -> Option<&'a Event<H::Setup>> {
+        // SAFETY: An event that this PMU has accepted points to such an `Event` until `destroy`.
+        (event.pmu() == self.raw.as_ptr()).then(|| unsafe { &*event.private().cast() })
     }
 
     /// Runs `work` under the lock.
+    #[inline]
     pub(crate) fn locked<T>(&self, work: impl FnOnce(&mut State<H>) -> T) -> T {
-        let mut state = self.state.lock();
-        let result = work(&mut state);
-        self.unlock(state);
-        result
+        work(&mut self.state.lock())
     }
 
     /// Runs `work` under the lock, unless waiting for that could deadlock.
@@ -181,16 +159,11 @@ impl<H: Hardware> Pmu<H> {
     pub(crate) fn locked_unless_nested(&self, work: impl FnOnce(&mut State<H>)) {
         if let Some(mut state) = self.state.try_lock() {
             work(&mut state);
-            self.unlock(state);
         }
     }
 
-    #[inline]
-    fn unlock(&self, mut state: impl core::ops::DerefMut<Target = State<H>>) {
-        let warnings = state.ledger.take_warnings();
-        drop(state);
-        if warnings != Warnings::default() {
-            self.log.post(warnings);
-        }
+    /// Logs what has gone wrong since the last call.
+    pub(crate) fn report(&self) {
+        log::warn(&self.dev, self.locked(|state| state.ledger.take_warnings()));
     }
 }

@@ -123,6 +123,7 @@ mod hotplug;
 mod interrupt;
 mod log;
 mod name;
+mod open_event;
 mod owner;
 mod pmu;
 mod registration;

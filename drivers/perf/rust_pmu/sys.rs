@@ -9,7 +9,9 @@ use kernel::{
     prelude::*, //
 };
 
+pub(crate) mod event;
 pub(crate) mod lock;
+pub(crate) mod pmu;
 pub(crate) mod shared;
 pub(crate) mod work;
 

@@ -2,7 +2,8 @@
 
 //! Looks at a PMU once a second, for as long as it is in use or faulty.
 //!
-//! That recovers from a lost interrupt, and from a device that went away and is back.
+//! That recovers from a lost interrupt, and from a device that went away and is back. It also logs
+//! the faults that perf's callbacks have met, since they cannot print.
 
 use kernel::{
     bindings,
@@ -12,7 +13,6 @@ use kernel::{
 
 use crate::{
     accounting::hardware::Hardware,
-    owner,
     pmu::Pmu,
     sys::{
         c,
@@ -60,13 +60,12 @@ pub(crate) unsafe extern "C" fn run<H: Hardware>(work: *mut c::work_struct) {
         }
         (in_use, state.ledger.is_ready())
     });
+    pmu.report();
     if ready {
         // SAFETY: The caller promises that the interrupt has not been freed.
         unsafe { unmask(pmu) };
     }
     if in_use || !ready {
         start(pmu);
-    } else {
-        owner::return_to_node(pmu);
     }
 }

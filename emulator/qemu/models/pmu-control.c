@@ -171,8 +171,7 @@ static void stats(PmuModel *m, uint64_t *words)
 {
     words[0] = m->now;
     memcpy(&words[1], &m->stats, sizeof(m->stats));
-    words[1 + sizeof(m->stats) / sizeof(*words)] =
-        !m->ops->enabled(m) && !m->ops->pending(m);
+    words[1 + sizeof(m->stats) / sizeof(*words)] = pmu_model_is_idle(m);
 }
 
 static bool has_register(PmuModel *m, uint64_t offset, Error **errp)

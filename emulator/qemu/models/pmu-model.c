@@ -5,6 +5,8 @@
  */
 
 #include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "system/system.h"
 #include "pmu-model.h"
 
 #define STUCK_MSI_PERIOD (100 * SCALE_US)
@@ -168,6 +170,24 @@ static const MemoryRegionOps registers_ops = {
     .impl = { .min_access_size = 1, .max_access_size = 8 },
 };
 
+bool pmu_model_is_idle(PmuModel *m)
+{
+    return !m->ops->enabled(m) && !m->ops->pending(m);
+}
+
+/* A guest that has gone down cannot tell what it left behind. */
+static void report_states(Notifier *notifier, void *data)
+{
+    PmuModel *m;
+
+    for (unsigned i = 0; (m = pmu_model_get(i)); i++) {
+        info_report("PMU %u was left %s", i,
+                    pmu_model_is_idle(m) ? "idle" : "running");
+    }
+}
+
+static Notifier at_exit = { .notify = report_states };
+
 void pmu_model_init(PmuModel *m, Object *owner, uint64_t size)
 {
     memory_region_init_io(&m->registers, owner, &registers_ops, m,
@@ -180,5 +200,8 @@ void pmu_model_init(PmuModel *m, Object *owner, uint64_t size)
     m->stuck_msi_due = PMU_NEVER;
     memcpy(m->settings, m->defaults, sizeof(m->settings));
     m->ops->power_on(m);
+    if (!models) {
+        qemu_add_exit_notifier(&at_exit);
+    }
     models = g_slist_append(models, m);
 }

@@ -76,6 +76,9 @@ PmuModel *pmu_model_get(uint64_t index);
 /* Brings the model up to the virtual clock. */
 void pmu_model_sync(PmuModel *m);
 
+/* Whether no counter is enabled and no interrupt is asked for. */
+bool pmu_model_is_idle(PmuModel *m);
+
 /* After a change: signals the interrupt and sets the timer. */
 void pmu_model_update(PmuModel *m);
 

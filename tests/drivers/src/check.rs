@@ -31,7 +31,12 @@ pub fn assert_near(actual: f64, expected: f64, percent: f64) {
     );
 }
 
-/// The log from now on, once earlier messages no longer count against a rate limit.
+/// Waits for the poll, which is what logs a fault.
+pub fn await_report() {
+    sleep_ms(1100);
+}
+
+/// The log from now on, once earlier messages are out and no longer count against a rate limit.
 pub fn rested_log() -> Log {
     sleep_ms(5100);
     Log::from_now()

@@ -153,6 +153,16 @@ impl Rig {
         c
     }
 
+    /// Whether the kernel is older than `feature`. The caller then asserts what happens without it.
+    pub fn lacks(&self, feature: &str, (major, minor): (u32, u32)) -> bool {
+        static REPORT: Once = Once::new();
+        let lacks = !self.machine.kernel.is_at_least(major, minor);
+        if lacks {
+            REPORT.call_once(|| println!("this kernel lacks {feature}, of Linux {major}.{minor}"));
+        }
+        lacks
+    }
+
     pub fn module(&self) -> &'static str {
         module_name(self.machine.board, self.machine.driver)
     }

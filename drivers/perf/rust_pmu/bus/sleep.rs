@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Adds system sleep, which the kernel crate lacks, to a bus's driver registration.
+//! Adds system sleep and shutdown, which the kernel crate lacks, to a bus's driver registration.
 
-use core::marker::PhantomData;
+use core::{
+    marker::PhantomData,
+    mem::offset_of, //
+};
 
 use kernel::{
     bindings,
@@ -29,7 +32,42 @@ pub trait Sleep {
     fn resume(&self);
 }
 
-/// Registers a driver as the bus adapter `A` does, with `dev_pm_ops` as well.
+/// A bus's C driver. Each has its own `shutdown`, and ignores that of `device_driver`.
+///
+/// # Safety
+///
+/// A `Device` must have its `struct device` at `DEVICE_OFFSET`.
+pub unsafe trait BusDriver {
+    /// The bus's C device.
+    type Device;
+
+    /// Where that has its `struct device`.
+    const DEVICE_OFFSET: usize;
+
+    /// Has `shutdown` called for each device before a reboot, a power-off or a kexec.
+    fn set_shutdown(&mut self, shutdown: unsafe extern "C" fn(*mut Self::Device));
+}
+
+macro_rules! impl_bus_driver {
+    ($driver:ty, $device:ty) => {
+        // SAFETY: The offset is that of the member.
+        unsafe impl BusDriver for $driver {
+            type Device = $device;
+
+            const DEVICE_OFFSET: usize = offset_of!($device, dev);
+
+            fn set_shutdown(&mut self, shutdown: unsafe extern "C" fn(*mut $device)) {
+                self.shutdown = Some(shutdown);
+            }
+        }
+    };
+}
+
+impl_bus_driver!(bindings::platform_driver, bindings::platform_device);
+#[cfg(CONFIG_PCI)]
+impl_bus_driver!(bindings::pci_driver, bindings::pci_dev);
+
+/// Registers a driver as the bus adapter `A` does, with `dev_pm_ops` and `shutdown` as well.
 pub struct WithSleep<A>(PhantomData<A>);
 
 // SAFETY: Everything is as for `A`.
@@ -42,6 +80,7 @@ unsafe impl<A: DriverLayout> DriverLayout for WithSleep<A> {
 // SAFETY: `register` and `unregister` pair up as those of `A` do, which they call.
 unsafe impl<A: RegistrationOps> RegistrationOps for WithSleep<A>
 where
+    A::DriverType: BusDriver,
     for<'bound> A::DriverData<'bound>: Sleep,
 {
     unsafe fn register(
@@ -54,6 +93,7 @@ where
         // SAFETY: `DriverLayout` promises a `device_driver` at this offset, and nothing else uses
         // it before registration. The caller meets the requirements of `A::register`.
         unsafe {
+            (*reg.get()).set_shutdown(Self::shutdown::<A::DriverType>);
             let driver: *mut bindings::device_driver =
                 reg.get().byte_add(A::DEVICE_DRIVER_OFFSET).cast();
             (*driver).pm = ops;
@@ -83,11 +123,21 @@ where
         ..pin_init::zeroed()
     };
 
+    /// Leaves the hardware idle for the next kernel: a suspend that has no resume.
+    ///
     /// # Safety
     ///
-    /// Only the PM core may call this, with a device that is bound to this driver.
+    /// Only the bus may call this, with a device that is bound to this driver.
+    unsafe extern "C" fn shutdown<B: BusDriver>(dev: *mut B::Device) {
+        // SAFETY: `BusDriver` promises the offset, and the caller is the driver core's.
+        unsafe { Self::callback::<true>(dev.byte_add(B::DEVICE_OFFSET).cast()) };
+    }
+
+    /// # Safety
+    ///
+    /// Only the driver core may call this, with a device that is bound to this driver.
     unsafe extern "C" fn callback<const SUSPEND: bool>(dev: *mut bindings::device) -> c_int {
-        // SAFETY: The PM core holds the device's lock, so its probe has finished and it cannot be
+        // SAFETY: The core holds the device's lock, so its probe has finished and it cannot be
         // unbound. `DriverLayout` promises the type of its data.
         let data = unsafe {
             Device::<CoreInternal<'_>>::from_raw(dev).drvdata_borrow::<A::DriverData<'_>>()

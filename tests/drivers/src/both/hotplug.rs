@@ -19,12 +19,10 @@ pub fn add(cases: &mut Cases) {
     add!(cases, Default:
         events_and_the_interrupt_follow_the_owner,
         an_overflow_while_the_owner_leaves_loses_nothing,
+        every_group_follows_the_owner,
     );
     if cases.on(&[Board::Kunpeng]) {
-        add!(cases, Default:
-            an_idle_pmu_returns_to_its_node_at_once,
-            a_pmu_in_use_returns_to_its_node_only_after_the_last_close,
-        );
+        add!(cases, Default: a_cpu_that_returns_to_the_node_disturbs_no_event);
     }
     if !oopses(cases) {
         add!(cases, Each: opens_and_cpumask_stay_valid_while_the_owner_leaves);
@@ -61,6 +59,17 @@ fn events_and_the_interrupt_follow_the_owner(rig: &Rig) {
     }
 }
 
+fn every_group_follows_the_owner(rig: &Rig) {
+    let attrs = [rig.attr(0).pinned(), rig.attr(1), rig.attr(2)];
+    let events = attrs.map(|attr| attr.open().unwrap());
+    bounce_owner(rig);
+    let before = [0, 1, 2].map(|n| rig.tally(n));
+    rig.inject();
+    for (n, event) in events.iter().enumerate() {
+        assert_eq!(event.count(), (rig.tally(n) - before[n]).offered, "{n}");
+    }
+}
+
 fn an_overflow_while_the_owner_leaves_loses_nothing(rig: &Rig) {
     let event = rig.open(0);
     let start = rig.model().now();
@@ -85,6 +94,9 @@ fn an_overflow_while_the_owner_leaves_loses_nothing(rig: &Rig) {
 
 /// Takes the CPUs of the device's node offline, and returns one of them.
 fn empty_the_node(rig: &Rig) -> u32 {
+    // An earlier test may have driven the PMU from there.
+    rig.unload();
+    rig.load();
     let local = cpu::parse_list(&read(rig.pmu.device().join("local_cpulist")));
     assert!(
         local.len() == 2 && !local.contains(&0),
@@ -98,18 +110,7 @@ fn empty_the_node(rig: &Rig) -> u32 {
     local[1]
 }
 
-fn an_idle_pmu_returns_to_its_node_at_once(rig: &Rig) {
-    let local = empty_the_node(rig);
-    let remote = rig.pmu.cpu();
-    cpu::set_online(local, true);
-    let stays = rig.c_fails("it stays on the other node");
-    assert_eq!(rig.pmu.cpu(), if stays { remote } else { local });
-    let event = rig.open(0);
-    let expected = rig.overflow_and_interrupt() + rig.inject();
-    assert_eq!(event.count(), expected);
-}
-
-fn a_pmu_in_use_returns_to_its_node_only_after_the_last_close(rig: &Rig) {
+fn a_cpu_that_returns_to_the_node_disturbs_no_event(rig: &Rig) {
     let local = empty_the_node(rig);
     let remote = rig.pmu.cpu();
     let (running, disabled) = (rig.open(0), rig.attr(1).disabled().open().unwrap());
@@ -121,14 +122,6 @@ fn a_pmu_in_use_returns_to_its_node_only_after_the_last_close(rig: &Rig) {
     assert_eq!(disabled.count(), 0, "it was turned on");
     assert_eq!(running.count(), (rig.tally(0) - before).offered);
     assert_eq!(rig.pmu.cpu(), remote);
-
-    drop((running, disabled));
-    sleep_ms(1500);
-    let stays = rig.c_fails("it stays on the other node");
-    assert_eq!(rig.pmu.cpu(), if stays { remote } else { local });
-    let event = rig.open(0);
-    let expected = rig.overflow_and_interrupt() + rig.inject();
-    assert_eq!(event.count(), expected);
 }
 
 /// Calls `probe` again and again while the owner goes offline.

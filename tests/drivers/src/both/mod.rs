@@ -26,6 +26,7 @@ pub fn add(cases: &mut Cases) {
         concurrency::add(cases);
         hotplug::add(cases);
         removal::add(cases);
+        waiting::add(cases);
         faults::add(cases);
         reentry::add(cases);
     }

@@ -14,7 +14,7 @@ pub fn add(cases: &mut Cases) {
         rmmod_with_an_event_open_is_refused_and_counting_goes_on,
     );
     if !cases.machine.kernel.revokes() {
-        return super::waiting::add(cases);
+        return;
     }
     add!(cases, Each: unbinding_revokes_events_and_leaves_the_device_alone);
     if cases.on(&[Board::Kunpeng]) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The driver or the device goes away under a perf core that cannot revoke events.
+//! The driver or the device goes away under events that the perf core cannot revoke.
 
 use std::thread;
 
@@ -12,23 +12,36 @@ use crate::cases::Cases;
 use crate::check::{assert_errno, sleep_ms};
 use crate::rig::Rig;
 
-const WAITING: &str = "removal waits until the driver's events are closed";
+const WAITING: &str = "removal waits until";
 
 pub fn add(cases: &mut Cases) {
-    add!(cases, Default: unbind_is_hidden);
-    if cases.on(&[Board::Kunpeng]) {
+    let (revokes, is_pci) = (cases.machine.kernel.revokes(), cases.on(&[Board::Kunpeng]));
+    if !revokes {
+        add!(cases, Default: unbind_is_hidden);
+    }
+    if !revokes && is_pci {
         add!(cases, Default: an_unused_function_is_removed_at_once);
     }
-    // The C drivers use freed memory here, as the perf-core suite shows.
-    if cases.rust() {
-        add!(cases, Default: unloading_waits_for_a_software_member_of_a_group);
+    // The C drivers use freed memory in the rest, as the perf-core suite shows.
+    if !cases.rust() {
+        return;
     }
-    if cases.rust() && cases.on(&[Board::Kunpeng]) {
+    add!(cases, Default: unloading_waits_for_a_software_member_of_a_group);
+    if is_pci {
+        add!(cases, Default: pci_removal_waits_for_a_software_member_of_a_group);
+    }
+    if revokes {
+        add!(cases, Default:
+            unbinding_revokes_our_events_and_waits_for_a_software_member,
+            unbinding_waits_for_a_software_leader_and_whoever_joins_it,
+        );
+    } else if is_pci {
         add!(cases, Default: pci_removal_waits_for_open_events_which_go_on_counting);
     }
 }
 
 fn unbind_is_hidden(rig: &Rig) {
+    assert!(rig.lacks("the revocation of events", (6, 16)));
     let driver = rig.pmu.device().join("driver");
     let shown =
         !rig.is_ddr() && rig.c_fails("it offers unbind, which frees the PMU under its events");
@@ -79,6 +92,44 @@ fn pci_removal_waits_for_open_events_which_go_on_counting(rig: &Rig) {
     };
     check_waiting(rig, || write(device.join("remove"), 1), hold);
     write("/sys/bus/pci/rescan", 1);
+    rig.assert_counts();
+}
+
+fn pci_removal_waits_for_a_software_member_of_a_group(rig: &Rig) {
+    let (device, leader) = (rig.pmu.device(), rig.open(0));
+    let member = Attr::cpu_clock(rig.pmu.cpu()).open_in(&leader).unwrap();
+    let remove = || write(device.join("remove"), 1);
+    check_waiting(rig, remove, || drop((leader, member)));
+    write("/sys/bus/pci/rescan", 1);
+    rig.assert_counts();
+}
+
+fn unbinding_revokes_our_events_and_waits_for_a_software_member(rig: &Rig) {
+    let (device, leader) = (rig.pmu.device(), rig.open(0));
+    let member = Attr::cpu_clock(rig.pmu.cpu()).open_in(&leader).unwrap();
+    let expected = rig.inject();
+    let hold = || {
+        assert!(leader.is_revoked() && rig.model().is_idle());
+        assert_eq!(leader.count(), expected);
+        drop(member);
+    };
+    check_waiting(rig, || module::unbind(&device).unwrap(), hold);
+    module::bind(rig.module(), &device).unwrap();
+    rig.assert_counts();
+}
+
+fn unbinding_waits_for_a_software_leader_and_whoever_joins_it(rig: &Rig) {
+    let (device, clock) = (rig.pmu.device(), Attr::cpu_clock(rig.pmu.cpu()));
+    let leader = clock.open().unwrap();
+    let _ours = rig.attr(0).open_in(&leader).unwrap();
+    let hold = || {
+        let latecomer = clock.open_in(&leader).unwrap();
+        drop(leader);
+        sleep_ms(1000);
+        assert!(latecomer.count() > 0);
+    };
+    check_waiting(rig, || module::unbind(&device).unwrap(), hold);
+    module::bind(rig.module(), &device).unwrap();
     rig.assert_counts();
 }
 

@@ -7,7 +7,7 @@ use traffic::pcie::{self, reg};
 use super::pairs::{LATENCY, PACKETS};
 use super::{WRITES, send, switches};
 use crate::cases::Cases;
-use crate::check::{rested_log, sleep_ms};
+use crate::check::{await_report, rested_log, sleep_ms};
 use crate::rig::Rig;
 
 /// What one TLP adds to the counter and to the ext_counter.
@@ -95,6 +95,7 @@ fn counts_lost_to_saturation_are_reported_at_a_limited_rate(rig: &Rig) {
     let mut log = rested_log();
     let event = rig.open(0);
     rig.overflow_and_interrupt();
+    await_report();
     assert_eq!(log.lines(), [""; 0], "a lane that wraps loses nothing");
     drop(event);
 
@@ -106,6 +107,7 @@ fn counts_lost_to_saturation_are_reported_at_a_limited_rate(rig: &Rig) {
     for _ in 0..LOSSES {
         rig.overflow_and_interrupt();
     }
+    await_report();
     let reports = log.count("lost");
     if rig.c_fails("it says nothing") {
         assert_eq!(reports, 0);

@@ -10,7 +10,7 @@ use traffic::ddr::{self, Source, reg};
 
 use super::{Cycles, IMX8M, bytes_per_cycle, db, switches};
 use crate::cases::Cases;
-use crate::check::{assert_near, rested_log, sleep_ms};
+use crate::check::{await_report, assert_near, rested_log, sleep_ms};
 use crate::irq::Irq;
 use crate::rig::Rig;
 
@@ -175,6 +175,7 @@ fn a_counter_that_stops_at_overflow_is_reported_and_restarted(rig: &Rig) {
         Driver::C => "events lost due to counter overflow",
         _ => "counts were lost",
     };
+    await_report();
     let reports = log.count(message);
     assert!(
         (1..LOSSES).contains(&reports),

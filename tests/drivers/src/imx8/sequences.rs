@@ -3,13 +3,12 @@
 //! The driver needs no more of the hardware than the C driver does.
 
 use support::Board;
-use support::klog::Log;
 use traffic::Interrupt;
 use traffic::ddr::{OverDrop, Switches, reg};
 
 use super::Cycles;
 use crate::cases::Cases;
-use crate::check::{rested_log, sleep_ms};
+use crate::check::{await_report, rested_log, sleep_ms};
 use crate::rig::Rig;
 
 pub fn add(cases: &mut Cases) {
@@ -34,7 +33,7 @@ pub fn add(cases: &mut Cases) {
 
 fn check_overflow(rig: &Rig, switches: Switches) {
     rig.ddr().set_switches(switches);
-    let mut log = Log::from_now();
+    let mut log = rested_log();
     let event = rig.open(0);
     let mut expected = rig.inject();
     for _ in 0..2 {
@@ -43,6 +42,7 @@ fn check_overflow(rig: &Rig, switches: Switches) {
         expected += rig.inject();
     }
     assert_eq!(event.count(), expected);
+    await_report();
     assert_eq!(log.count("does not respond"), 0);
 }
 
@@ -90,9 +90,10 @@ fn a_gate_that_never_moves_is_not_taken_for_an_overflow(rig: &Rig) {
     let cycles = rig.pmu.open("cycles");
     rig.ddr().raise_spurious_interrupt();
     sleep_ms(10);
-    assert_eq!((cycles.count(), log.count("does not respond")), (0, 1));
+    assert_eq!(cycles.count(), 0);
     rig.ddr().set_clock_hz(hz).unwrap();
     sleep_ms(2500);
+    assert_eq!(log.count("does not respond"), 1);
     rig.assert_counts();
 }
 
