@@ -9,10 +9,10 @@
 
 static uint type;
 module_param(type, uint, 0);
-static ullong config;
-module_param(config, ullong, 0);
-static ullong config2;
-module_param(config2, ullong, 0);
+static ulong config;
+module_param(config, ulong, 0);
+static ulong config2;
+module_param(config2, ulong, 0);
 
 static int __init destroy_twice_init(void)
 {

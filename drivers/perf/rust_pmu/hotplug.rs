@@ -92,7 +92,7 @@ impl<'a> Instance<'a> {
     ///
     /// # Safety
     ///
-    /// The result must be dropped, and before `pmu` is unregistered.
+    /// The result must be dropped, and before `pmu` is unregistered if that has ever taken events.
     pub(crate) unsafe fn new<H: Hardware + 'a>(pmu: Arc<Pmu<H>>) -> Result<Pin<KBox<Self>>> {
         let state = STATE.load(Relaxed);
         if state == 0 {
@@ -139,7 +139,7 @@ impl PinnedDrop for Instance<'_> {
 /// Only the hotplug core may call this, with an instance of [`STATE`].
 unsafe extern "C" fn online_callback(_cpu: u32, node: *mut bindings::hlist_node) -> c_int {
     // SAFETY: The caller promises what `node` is. The core locks hotplug, and an instance is
-    // dropped before its PMU is unregistered.
+    // dropped before a PMU that has taken events is unregistered.
     unsafe { Instance::from_node(node).pmu.replace_owner(NO_OWNER) };
     0
 }
@@ -149,7 +149,7 @@ unsafe extern "C" fn online_callback(_cpu: u32, node: *mut bindings::hlist_node)
 /// Only the hotplug core may call this, with an instance of [`STATE`].
 unsafe extern "C" fn offline_callback(cpu: u32, node: *mut bindings::hlist_node) -> c_int {
     // SAFETY: The caller promises what `node` is. The core locks hotplug while `cpu` goes offline,
-    // and an instance is dropped before its PMU is unregistered.
+    // and an instance is dropped before a PMU that has taken events is unregistered.
     unsafe { Instance::from_node(node).pmu.replace_owner(cpu) };
     0
 }

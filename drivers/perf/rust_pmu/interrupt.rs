@@ -61,7 +61,7 @@ impl<'a, H: Hardware + 'a> Interrupt<'a, H> {
 impl<H: Hardware> Drop for Interrupt<'_, H> {
     fn drop(&mut self) {
         let pmu = &self.0.handler().0;
-        // SAFETY: The interrupt is still ours, and freeing it undoes this.
+        // SAFETY: The interrupt is still ours. Whoever requests it next finds it enabled.
         unsafe { bindings::disable_irq(pmu.irq) };
         // Nothing can start the watchdog again, which must not unmask an interrupt that is freed.
         pmu.watchdog.cancel();

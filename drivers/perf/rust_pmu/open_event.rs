@@ -59,7 +59,8 @@ impl<H: Hardware> OpenEvent<'_, H> {
         // SAFETY: The event is accepted below, before the list shows it to anyone. The core then
         // calls `destroy`, which drops the result, on every path before it frees the event.
         let event = unsafe { Event::new(new.address(), hw) }?;
-        // Under the lock, so that hotplug either sees this event or has already moved the owner.
+        // Hotplug misses an event that gets the old owner here, and that the core installs after the
+        // migration. That one never runs.
         let is_first = pmu.locked(|state| {
             let private = ptr::from_ref(&*event).cast();
             // SAFETY: Nothing fails from here on, and `destroy` gets an event that is in the list.

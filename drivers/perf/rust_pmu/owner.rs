@@ -27,8 +27,8 @@ use crate::{
 ///
 /// # Safety
 ///
-/// Hotplug must be locked. `old` must be [`NO_OWNER`], or a CPU that is about to go offline. The
-/// PMU must not have been unregistered.
+/// Hotplug must be locked. `old` must be [`NO_OWNER`], or a CPU that is about to go offline. If
+/// the PMU has events, it must not have been unregistered.
 pub(crate) unsafe fn replace<H: Hardware>(pmu: &Pmu<H>, old: u32) {
     if old != pmu.owner.load(Relaxed) {
         return;

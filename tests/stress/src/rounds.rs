@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The three kinds of round. Each starts and ends with an idle PMU, and follows from its seed.
+//! The four kinds of round. Each starts and ends with an idle PMU, and follows from its seed.
 
 use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
-use support::{Board, clock, cpu, module};
+use support::{Board, Kernel, clock, cpu, module, power};
 
 use crate::group::Group;
 use crate::oracle::Proof;
@@ -124,6 +124,18 @@ pub fn hotplug<T: Target>(target: &T, rng: &mut Rng) -> u64 {
         exact += check_counting(target, rng, &mut group);
     }
     exact
+}
+
+/// Suspends the machine under a running group. The device may lose its registers meanwhile.
+pub fn suspend<T: Target>(target: &T, rng: &mut Rng, kernel: Kernel) -> u64 {
+    let mut group = running_group(target, rng);
+    (0..8).for_each(|_| target.inject(rng, 0));
+    target.overflow(rng);
+    if rng.bool() {
+        target.model().lose_power_after(Duration::from_secs(3));
+    }
+    group.disturb(|| power::suspend(kernel));
+    check_counting(target, rng, &mut group)
 }
 
 /// Unbinds the device under a running group, and binds it again.

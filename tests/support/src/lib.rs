@@ -10,6 +10,7 @@ pub mod klog;
 mod machine;
 pub mod module;
 pub mod perf;
+pub mod power;
 pub mod ring;
 pub mod runner;
 

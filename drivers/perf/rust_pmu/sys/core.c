@@ -22,6 +22,11 @@ static unsigned int events_on(struct pmu *pmu, int cpu)
 	return READ_ONCE(context_on(pmu, cpu)->ctx.nr_events);
 }
 
+static struct pmu *host_of(struct perf_event *event)
+{
+	return event->ctx->pmu;
+}
+
 static bool is_held(struct perf_cpu_context *cpc)
 {
 	/* One reference is the PMU's, and each event has another until it is freed. */
@@ -43,6 +48,11 @@ static unsigned int events_on(struct pmu *pmu, int cpu)
 	return READ_ONCE(context_on(pmu, cpu)->epc.nr_events);
 }
 
+static struct pmu *host_of(struct perf_event *event)
+{
+	return event->pmu_ctx ? event->pmu_ctx->pmu : NULL;
+}
+
 static bool is_held(struct perf_cpu_pmu_context *cpc)
 {
 	/* A context that is apart keeps a reference from its PMU, and so never leaves its CPU. */
@@ -60,13 +70,27 @@ void rust_pmu_migrate(struct pmu *pmu, unsigned int from, unsigned int to)
 }
 EXPORT_SYMBOL_GPL(rust_pmu_migrate);
 
+/*
+ * A migration makes a software leader forget that its group is in the PMU's context. The core would
+ * move it there again for @event, which deadlocks before 6.2, and later turns the group off.
+ */
+void rust_pmu_remind_leader(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader;
+
+	lockdep_assert_event_ctx(leader);
+	if (host_of(leader) == event->pmu)
+		leader->group_caps &= ~PERF_EV_CAP_SOFTWARE;
+}
+EXPORT_SYMBOL_GPL(rust_pmu_remind_leader);
+
 /* Whether any event is in the PMU's contexts, as a software event in one of its groups is too. */
 static bool has_events(struct pmu *pmu)
 {
 	bool found = false;
 	int cpu;
 
-	/* The core migrates a PMU that has a scope, and events hold no context on their way. */
+	/* Hotplug migrates a PMU that has a scope, and events hold no context on their way. */
 	cpus_read_lock();
 	for_each_possible_cpu(cpu)
 		found = found || is_held(context_on(pmu, cpu));
@@ -110,8 +134,8 @@ static void wait_while(bool (*is_busy)(struct pmu *), struct pmu *pmu, struct de
 
 /*
  * Revocation passes over the software events in the PMU's groups, which would go on using it. This
- * runs as the PMU's device is deleted: after the last event that another could join has been
- * revoked, and before the contexts are freed.
+ * runs as the PMU's device is deleted: after revocation, and before the contexts are freed. Once
+ * they are empty, no group is left for another event to join.
  */
 static void wait_for_software_events(void *data)
 {
@@ -157,34 +181,37 @@ static void stop_rotation(struct pmu *pmu)
 }
 
 /*
- * For a core that would free the PMU under its events. Its two waits for a grace period cover a
- * task that is preempted only with CONFIG_TASKS_RCU, which BPF and tracing select.
+ * Many cores that cannot revoke let an open find the PMU by its type after their last grace period.
+ * Ours covers a task that is preempted only with CONFIG_TASKS_RCU, which BPF and tracing select.
  */
-static void unregister_when_unused(struct pmu *pmu)
+static void wait_for_late_opens(struct pmu *pmu, struct device *parent)
 {
-	struct device *parent = pmu->dev->parent;
-
-	/* Pairs with try_module_get(): an open either sees this, or is seen to hold the module. */
-	smp_store_mb(pmu->event_init, refuse_event);
-	wait_while(is_in_use, pmu, parent, "the driver's events");
-	/* The core reads a context once more after it lets go. */
-	synchronize_rcu_tasks();
-	stop_rotation(pmu);
-	perf_pmu_unregister(pmu);
-	/* Many such cores let an open find the PMU by its type after their own grace period. */
+	if (RUST_PMU_CORE_REVOKES)
+		return;
 	synchronize_rcu_tasks();
 	wait_while(module_has_users, pmu, parent, "the driver's events");
 }
 
-/* The caller must have stopped its own migration of the events. */
+/* For a core that would free the PMU under its events. */
+static void wait_until_unused(struct pmu *pmu)
+{
+	/* Pairs with try_module_get(): an open either sees this, or is seen to hold the module. */
+	smp_store_mb(pmu->event_init, refuse_event);
+	wait_while(is_in_use, pmu, pmu->dev->parent, "the driver's events");
+	/* The core reads a context once more after it lets go. */
+	synchronize_rcu_tasks();
+}
+
+/* The caller must have stopped its own migration of the events, if there are any. */
 void rust_pmu_unregister(struct pmu *pmu)
 {
-	if (RUST_PMU_CORE_REVOKES) {
-		stop_rotation(pmu);
-		perf_pmu_unregister(pmu);
-	} else {
-		unregister_when_unused(pmu);
-	}
+	struct device *parent = pmu->dev->parent;
+
+	if (!RUST_PMU_CORE_REVOKES)
+		wait_until_unused(pmu);
+	stop_rotation(pmu);
+	perf_pmu_unregister(pmu);
+	wait_for_late_opens(pmu, parent);
 }
 EXPORT_SYMBOL_GPL(rust_pmu_unregister);
 
@@ -204,8 +231,10 @@ int rust_pmu_register(struct pmu *pmu, const char *name, struct device *parent)
 	/* Older cores let an open find the PMU before it has its contexts. */
 	pmu->event_init = refuse_event;
 	err = perf_pmu_register(pmu, name, -1);
-	if (err)
+	if (err) {
+		wait_for_late_opens(pmu, parent);
 		return err;
+	}
 
 	/* Tools go by the parent to tell the driver, and which controller this is. */
 	if (pmu->dev->parent != parent)

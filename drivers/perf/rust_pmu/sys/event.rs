@@ -195,9 +195,12 @@ impl NewEvent {
     pub(crate) unsafe fn accept(self, cpu: u32, private: *const c_void, destroy: Destroy) {
         let leader = self.get().group_leader;
         // SAFETY: Nothing else can reach the event. A leader other than itself is under a mutex
-        // that keeps it from migrating.
+        // that keeps it from migrating, and guards what the helper changes.
         unsafe {
             let follows = !self.is_leader() && (*leader).pmu == self.pmu();
+            if !self.is_leader() && !follows {
+                c::rust_pmu_remind_leader(self.0);
+            }
             (*self.0).cpu = if follows { (*leader).cpu } else { cpu as c_int };
             (*self.0).pmu_private = private.cast_mut();
             (*self.0).destroy = Some(destroy);

@@ -36,8 +36,8 @@ python () {
     if old:
         raise bb.parse.SkipRecipe(
             "the modules need bindgen and a rustc 1.85 or later with the source of core, which "
-            "OpenEmbedded has from wrynose (Yocto 6.0) on, and this is %s. Leave rust-pmu out: "
-            "bwtop and perf's metrics work with the kernel's C drivers too" % old)
+            "OpenEmbedded has from wrynose (Yocto 6.0) on, and this is %s. Leave rust-pmu out, and build "
+            "the modules against the SDK: see docs/installing.md" % old)
 
     linux = d.getVar("LINUX_7_3_PATH")
     series = re.findall(r"^(?:VERSION|PATCHLEVEL) = (\d+)$", rust_pmu_read(d, linux + "/Makefile"), re.M)

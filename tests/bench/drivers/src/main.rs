@@ -14,8 +14,10 @@ use support::{cpu, module};
 use crate::measure::{CROWDS, Figures, REMOTE_READS, STEPS, measure};
 use crate::subject::Subject;
 
-/// The instructions of a read, an open or a close, against C's.
+/// The instructions of a read or of starting a crowd, against C's.
 const INSTRUCTIONS_PERCENT: u64 = 115;
+/// Those of an open or a close, which pay for the lock that lets any CPU read.
+const OPEN_AND_CLOSE_PERCENT: u64 = 125;
 
 /// The most that is allowed.
 struct Budget {
@@ -73,7 +75,11 @@ impl Table {
         for (load, load_name) in loads.iter().enumerate() {
             for (step, step_name) in STEPS.iter().enumerate() {
                 let instructions = |f: &Figures| f.costs[load][step].instructions;
-                let most = instructions(&self.figures[0]) * INSTRUCTIONS_PERCENT / 100;
+                let percent = match *step_name {
+                    "read" => INSTRUCTIONS_PERCENT,
+                    _ => OPEN_AND_CLOSE_PERCENT,
+                };
+                let most = instructions(&self.figures[0]) * percent / 100;
                 let name = format!("instructions, {load_name}: {step_name}");
                 self.row(
                     &name,
@@ -96,7 +102,7 @@ impl Table {
     fn crowds(&mut self) {
         for (kind, kind_name) in ["distinct", "equal"].iter().enumerate() {
             let [c, rust] = self.figures.each_ref().map(|f| f.crowds[kind]);
-            // The larger crowd is no further from C than the smaller, or than one open may be.
+            // The larger crowd is no further from C than the smaller, or than a read may be.
             let most = (c[1] * rust[0] / c[0]).max(c[1] * INSTRUCTIONS_PERCENT / 100);
             for (size, most) in [None, Some(most / 1000)].into_iter().enumerate() {
                 let name = format!("1,000 instructions, start {} {kind_name}", CROWDS[size]);

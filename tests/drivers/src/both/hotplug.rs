@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use support::perf::Attr;
 use support::{Board, cpu, klog, read};
 use traffic::Interrupt;
 
@@ -23,6 +24,10 @@ pub fn add(cases: &mut Cases) {
     );
     if cases.on(&[Board::Kunpeng]) {
         add!(cases, Default: a_cpu_that_returns_to_the_node_disturbs_no_event);
+    }
+    // Before Linux 6.2 this would deadlock the kernel under a C driver.
+    if cases.rust() {
+        add!(cases, Default: a_group_with_a_software_leader_can_grow_after_it_has_moved);
     }
     if !oopses(cases) {
         add!(cases, Each: opens_and_cpumask_stay_valid_while_the_owner_leaves);
@@ -68,6 +73,16 @@ fn every_group_follows_the_owner(rig: &Rig) {
     for (n, event) in events.iter().enumerate() {
         assert_eq!(event.count(), (rig.tally(n) - before[n]).offered, "{n}");
     }
+}
+
+fn a_group_with_a_software_leader_can_grow_after_it_has_moved(rig: &Rig) {
+    let leader = Attr::cpu_clock(rig.pmu.cpu()).disabled().open().unwrap();
+    let first = rig.attr(0).open_in(&leader).unwrap();
+    leader.enable();
+    bounce_owner(rig);
+    let second = rig.attr(0).open_in(&leader).unwrap();
+    let expected = rig.inject();
+    assert_eq!([first.count(), second.count()], [expected; 2]);
 }
 
 fn an_overflow_while_the_owner_leaves_loses_nothing(rig: &Rig) {

@@ -10,7 +10,7 @@ use traffic::ddr::{self, Source, reg};
 
 use super::{Cycles, IMX8M, bytes_per_cycle, db, switches};
 use crate::cases::Cases;
-use crate::check::{await_report, assert_near, rested_log, sleep_ms};
+use crate::check::{assert_near, await_report, rested_log, sleep_ms};
 use crate::irq::Irq;
 use crate::rig::Rig;
 
