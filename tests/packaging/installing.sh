@@ -44,7 +44,7 @@ install_says_when_bwtop_is_older_than_its_source() {
 	local install=(env BUILD="$PWD/out" PREFIX="$PWD/prefix" source/scripts/install tools) file
 	mkdir out
 	cp -r "$("$TOP/scripts/build/tools" amd64)" out/bin
-	rsync -a --exclude=target "$TOP"/{packaging,pmu-events,scripts,tools} source
+	rsync -a --exclude=target "$TOP"/{dts-bindings,packaging,pmu-events,scripts,tools} source
 	for file in source/{tools/metrics/src/lib.rs,pmu-events/arch/arm64/freescale/imx8mp/sys/ddr-metrics.json}; do
 		equal "$("${install[@]}" 2>&1)" ""
 		echo >>"$file"
@@ -94,6 +94,7 @@ the_package_has_the_unit_and_does_not_enable_it() {
 	equal "$(grep -hE ' (enable|start|restart) ' root/DEBIAN/p* || true)" ""
 	cmp {root/usr/share/rust-pmu,"$TOP/packaging/monitoring"}/bwtop-dashboard.json
 	cmp {root/usr/share/rust-pmu,"$TOP/packaging/monitoring"}/bwtop-alerts.yml
+	cmp {root/usr/share/rust-pmu,"$TOP"}/dts-bindings/imx8qm-ddr-pmu.dtso
 }
 
 dist_has_static_binaries_and_packages_for_both_architectures() {

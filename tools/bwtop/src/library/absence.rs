@@ -2,6 +2,9 @@
 
 //! Why there is nothing to measure, and what to do about it.
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Error, anyhow};
 use perf_metrics::{Metric, Pmu};
 
@@ -37,6 +40,25 @@ fn cure((_, modules, since): Driver) -> String {
     }
 }
 
+/// Advice, if the device tree gives none of the platform's devices a DDR PMU.
+fn missing_node(sysfs: &Path, soc: &str) -> Option<String> {
+    let is_pmu = |device: fs::DirEntry| {
+        let compatible = fs::read_to_string(device.path().join("of_node/compatible"));
+        compatible.is_ok_and(|names| names.contains("-ddr-pmu"))
+    };
+    let devices = fs::read_dir(sysfs.join("bus/platform/devices")).ok()?;
+    let overlay = |name| format!("Apply the overlay {name}, from rust-pmu's dts-bindings");
+    let advice = match soc {
+        _ if !soc.starts_with("i.MX") || devices.flatten().any(is_pmu) => return None,
+        "i.MX8QM" => overlay("imx8qm-ddr-pmu.dtso"),
+        _ if soc.starts_with("i.MX8M") => overlay("imx8mp-ddr-pmu.dtso"),
+        _ => "Add the node that a newer kernel's tree has".into(),
+    };
+    Some(format!(
+        "Its device tree has no node for one, or disables it, so no driver can help. {advice}"
+    ))
+}
+
 impl Library {
     fn has_pmu(&self, (part, ..): Driver) -> bool {
         let mut pmus = self.machine.pmus.iter();
@@ -66,11 +88,8 @@ impl Library {
         ];
         hardware.into_iter().find_map(|(name, driver)| {
             let name = name.filter(|_| !self.has_pmu(driver))?;
-            Some(anyhow!(
-                "this {name} has no PMU {}*. {}",
-                driver.0,
-                cure(driver)
-            ))
+            let cure = missing_node(&self.machine.sysfs, &name).unwrap_or_else(|| cure(driver));
+            Some(anyhow!("this {name} has no PMU {}*. {cure}", driver.0))
         })
     }
 

@@ -145,6 +145,28 @@ fn hardware_without_its_pmu_is_told_its_own_driver() {
 }
 
 #[test]
+fn a_device_tree_without_the_pmus_node_is_told_its_overlay() {
+    for (soc, advice) in [
+        ("i.MX8QM", "imx8qm-ddr-pmu.dtso"),
+        ("i.MX8MM", "imx8mp-ddr-pmu.dtso"),
+        ("i.MX93", "Add the node"),
+    ] {
+        let board = Sysfs::empty();
+        board.put("devices/soc0", &[("soc_id", soc)]);
+        let node = |device: &str, compatible| {
+            let path = format!("bus/platform/devices/{device}/of_node");
+            board.put(&path, &[("compatible", compatible)]);
+        };
+        node("5a060000.serial", "fsl,imx8qm-lpuart");
+        for command in [&[][..], &["list"], &["stat"], &["bursts"]] {
+            board.refuses(command, &["device tree has no node", advice]);
+        }
+        node("5c020000.ddr-pmu", "fsl,imx8-ddr-pmu");
+        board.refuses(&[], &["has no PMU", "Load "]);
+    }
+}
+
+#[test]
 fn a_width_that_the_soc_cannot_have_is_refused() {
     let sysfs = Sysfs::empty().imx8(Some("i.MX8MN"));
     sysfs.refuses(&["list", "--bus-bits", "32"], &["only one width"]);
