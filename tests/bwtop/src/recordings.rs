@@ -2,8 +2,14 @@
 
 //! Recordings of real runs, and what `bwtop report` makes of them.
 
+use std::thread;
+use std::time::Duration;
+
 use serde_json::Value;
-use support::{read, sh, write};
+use support::perf::Pmu;
+use support::{cpu, read, sh, write};
+use traffic::Pace;
+use traffic::ddr::{Ddr, Source};
 
 use crate::table::start_masters;
 use crate::{assert_near, json_lines, number};
@@ -45,30 +51,64 @@ pub fn a_recording_that_was_cut_short_gives_the_injected_figures() {
     }
 }
 
+const TRACING: &str = "/sys/kernel/tracing";
+
+/// Starts a burst half a second from now, and keeps bwtop's CPU busy as that begins. Returns its
+/// time on ftrace's clock in ms, which is known to within the second value.
+fn burst_after_a_marker() -> (f64, f64) {
+    const AFTER: Duration = Duration::from_millis(500);
+    let ddr = Ddr::open(0).unwrap();
+    let pace = Pace::Burst {
+        rate: 8_000_000_000,
+        bytes: 160_000_000,
+        after: AFTER,
+    };
+    cpu::pin_to(Pmu::named("imx8_ddr0").cpu());
+    write(format!("{TRACING}/trace"), "");
+    let before = ddr.now();
+    ddr.start(Source::read(0x73), pace).unwrap();
+    write(format!("{TRACING}/trace_marker"), "go");
+    let doubt = ddr.now() - before;
+
+    thread::sleep(AFTER - Duration::from_micros(2500));
+    while ddr.now() < before + AFTER + Duration::from_millis(1) {
+        (0..1000).for_each(|n| _ = std::hint::black_box(n));
+    }
+    let ftrace = read(format!("{TRACING}/trace"));
+    let before = ftrace.split_once(": tracing_mark_write: go").unwrap().0;
+    let marker: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
+    (
+        (marker + AFTER.as_secs_f64()) * 1e3,
+        doubt.as_secs_f64() * 1e3,
+    )
+}
+
 pub fn a_burst_lies_beside_its_ftrace_marker() {
-    const TRACING: &str = "/sys/kernel/tracing";
     write(format!("{TRACING}/trace_clock"), "boot");
-    // The model's clock cannot be read from here, so the marker is written as the burst starts.
-    write(
-        "/tmp/burst",
-        format!(
-            "sleep 0.2; traffic ddr --id 0x73 --read 8000000000 --for 0.02; echo go >{TRACING}/trace_marker; sleep 0.2"
-        ),
-    );
-    for (run, phase) in [("bursts", "X"), ("stat -I 1 -M ddr_bandwidth", "C")] {
-        write(format!("{TRACING}/trace"), "");
-        sh(&format!(
-            "bwtop {run} --json -o /tmp/run.json -- sh /tmp/burst
-            bwtop report /tmp/run.json --trace /tmp/trace.json"
-        ));
-        let ftrace = read(format!("{TRACING}/trace"));
-        let before = ftrace.split_once(": tracing_mark_write: go").unwrap().0;
-        let marker: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
+    for run in ["bursts", "stat -I 1 -M ddr_bandwidth"] {
+        let (start, doubt) = thread::scope(|scope| {
+            let burst = scope.spawn(|| {
+                // By then bwtop has found the bus's width, and is at rest between its readings.
+                thread::sleep(Duration::from_millis(400));
+                burst_after_a_marker()
+            });
+            sh(&format!("bwtop {run} --json -o /tmp/run.json -- sleep 1"));
+            burst.join().unwrap()
+        });
+        sh("bwtop report /tmp/run.json --trace /tmp/trace.json");
         let trace: Value = serde_json::from_str(&read("/tmp/trace.json")).unwrap();
-        let is_it = |event: &&Value| event["ph"] == phase && event["args"]["MB/s"] != 0.0;
-        let event = trace["traceEvents"].as_array().unwrap().iter().find(is_it);
-        let apart = number(&event.unwrap()["ts"]) / 1e3 - marker * 1e3;
-        println!("{run}: {apart:.2} ms apart");
-        assert!(apart.abs() < 2.0);
+        let phase = if run == "bursts" { "X" } else { "C" };
+        let events = trace["traceEvents"].as_array().unwrap().iter();
+        let mut times = events
+            .filter(|event| event["ph"] == phase)
+            .skip_while(|event| event["args"]["MB/s"] == 0.0)
+            .map(|event| number(&event["ts"]) / 1e3 - start);
+        // A burst is dated by the millisecond that it began in. `stat` may be kept waiting, and
+        // then has a longer interval.
+        let from = times.next().unwrap();
+        let to = times.next().unwrap_or(from + 1.0);
+        println!("{run}: {from:.2} to {to:.2} ms from its start, which is known to {doubt:.2} ms");
+        let slack = doubt + 0.1;
+        assert!(doubt < 0.5 && from <= slack && to >= -slack);
     }
 }

@@ -14,7 +14,7 @@ use crate::driver::{has, has_c_driver};
 use crate::estimate::Estimator;
 use crate::gate::Gate;
 use crate::library::{Library, Width};
-use crate::measure::{FileLimit, Meter, Stop, Wakeup, Wakeups, Workload, survey};
+use crate::measure::{FileLimit, Meter, Stop, Wakeup, Wakeups, Workload, run_promptly, survey};
 use crate::output::{self, Sinks};
 use crate::plan::Plan;
 use crate::record::{Gap, Origin, Sample, Summary};
@@ -167,8 +167,12 @@ impl Run<'_> {
                 Err(status) => return Ok(status),
             }
         }
-        // Only now, or the command would inherit the affinity.
+        // Only now, or the command would inherit the affinity and the priority.
         self.meter.move_to_owner();
+        // A burst is dated by the turn that it begins in, which any other task could stretch.
+        if self.estimator.finds_bursts() {
+            run_promptly();
+        }
         if let Ok(Ending::Time) = ending {
             ending = self.count(None);
         }
