@@ -31,7 +31,8 @@ destroyed_twice() {
 
 # left_by KERNEL BOARD EVENT COMMAND STATE [VM-OPTION...]: QEMU says how it finds the PMU at its end.
 left_by() {
-	refused "PMU 0 was left $5" "$TOP/scripts/vm" --kernel "$1" --board "$2" "${@:6}" -- \
+	# With more CPUs the core would happen to stop the events, as it moves them only between the first two.
+	refused "PMU 0 was left $5" "$TOP/scripts/vm" --kernel "$1" --board "$2" --cpus 2 "${@:6}" -- \
 		"perf stat -a -e $3 sleep 100 & sleep 1; kill -0 \$! && $4"
 }
 

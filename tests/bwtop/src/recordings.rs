@@ -53,8 +53,8 @@ pub fn a_recording_that_was_cut_short_gives_the_injected_figures() {
 
 const TRACING: &str = "/sys/kernel/tracing";
 
-/// Starts a burst half a second from now, and keeps bwtop's CPU busy as that begins. Returns its
-/// time on ftrace's clock in ms, which is known to within the second value.
+/// Starts a burst half a second from now, and keeps bwtop's CPU very busy as that begins. Returns
+/// its time on ftrace's clock in ms, which is known to within the second value.
 fn burst_after_a_marker() -> (f64, f64) {
     const AFTER: Duration = Duration::from_millis(500);
     let ddr = Ddr::open(0).unwrap();
@@ -70,10 +70,14 @@ fn burst_after_a_marker() -> (f64, f64) {
     write(format!("{TRACING}/trace_marker"), "go");
     let doubt = ddr.now() - before;
 
-    thread::sleep(AFTER - Duration::from_micros(2500));
-    while ddr.now() < before + AFTER + Duration::from_millis(1) {
-        (0..1000).for_each(|n| _ = std::hint::black_box(n));
-    }
+    // The scheduler lets each task that has just woken run for a millisecond or more.
+    let spin = || {
+        thread::sleep((before + AFTER - Duration::from_millis(3)).saturating_sub(ddr.now()));
+        while ddr.now() < before + AFTER + Duration::from_millis(1) {
+            (0..1000).for_each(|n| _ = std::hint::black_box(n));
+        }
+    };
+    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(spin)));
     let ftrace = read(format!("{TRACING}/trace"));
     let before = ftrace.split_once(": tracing_mark_write: go").unwrap().0;
     let marker: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
