@@ -48,5 +48,6 @@ publish_modules() {
 	mkdir -p "$3"
 	sed '/sample/d; s/\.o$/.ko/' "$2/modules.order" | (cd "$2" && xargs cp -t "$3")
 	if grep -qx CONFIG_ARM64=y "$1/.config"; then echo arm64; else echo amd64; fi >"$3/architecture"
-	cp "$1/include/config/kernel.release" "$3/release"
+	# In Debian 12's headers, kernel.release is not what `uname -r` prints.
+	cut -sd'"' -f2 "$1/include/generated/utsrelease.h" >"$3/release"
 }
