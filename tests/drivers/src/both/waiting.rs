@@ -12,7 +12,13 @@ use crate::cases::Cases;
 use crate::check::{assert_errno, sleep_ms};
 use crate::rig::Rig;
 
-const WAITING: &str = "removal waits until";
+/// What the log says of a removal that waits.
+fn waiting(rig: &Rig) -> &'static str {
+    match rig.machine.kernel.revokes() {
+        true => "removal waits until the software events of its groups are closed",
+        false => "removal waits until the driver's events are closed",
+    }
+}
 
 pub fn add(cases: &mut Cases) {
     let (revokes, is_pci) = (cases.machine.kernel.revokes(), cases.on(&[Board::Kunpeng]));
@@ -53,7 +59,7 @@ fn an_unused_function_is_removed_at_once(rig: &Rig) {
     let mut log = Log::from_now();
     rig.assert_counts();
     write(rig.pmu.device().join("remove"), 1);
-    assert!(!rig.pmu.exists() && log.count(WAITING) == 0);
+    assert!(!rig.pmu.exists() && log.count(waiting(rig)) == 0);
     write("/sys/bus/pci/rescan", 1);
     rig.assert_counts();
 }
@@ -68,7 +74,7 @@ fn check_waiting(rig: &Rig, remove: impl FnOnce() + Send, hold: impl FnOnce()) {
         hold();
         assert!(waited, "the PMU went away under its events");
     });
-    assert_eq!(log.count(WAITING), 1);
+    assert_eq!(log.count(waiting(rig)), 1);
     assert!(!rig.pmu.exists() && rig.model().is_idle());
     let removed = rig.model().stats();
     // Long enough for any timer that was left behind.
