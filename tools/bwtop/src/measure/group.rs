@@ -140,6 +140,15 @@ pub fn gone(pmu: &Pmu) -> Error {
     )
 }
 
+/// As [`explain`], where the driver has taken such an event before. One that is being unbound
+/// refuses all, while its PMU is still in sysfs.
+pub fn explain_again(error: io::Error, counter: &Counter) -> Error {
+    match Errno::from_io_error(&error) {
+        Some(Errno::NOENT | Errno::NODEV | Errno::INVAL) => gone(counter.pmu),
+        _ => explain(error, counter),
+    }
+}
+
 /// The cause of a failure to open `counter`, and the cure.
 pub fn explain(error: io::Error, counter: &Counter) -> Error {
     let (pmu, event) = (&counter.pmu.name, &counter.event);

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use attribution::Probe;
 use rustix::process::{CpuSet, sched_getaffinity, sched_setaffinity};
 
@@ -64,6 +64,8 @@ impl<'a> PerfMeter<'a> {
         ];
         let periods = groups.iter().map(Watched::period).chain(periods);
         let has_cpus = plan.tracing.as_ref().and_then(|it| it.cpus.first());
+        // A plan has no CPUs where the kernel refuses this.
+        let switches = has_cpus.map(|_| Switches::open()).transpose();
         Ok(Self {
             plan,
             period: periods.flatten().reduce(f64::min),
@@ -73,7 +75,7 @@ impl<'a> PerfMeter<'a> {
                 .iter()
                 .map(Probes::open)
                 .collect::<Result<_>>()?,
-            switches: has_cpus.and_then(|_| Switches::open().ok()),
+            switches: switches.context("cannot follow the context switches")?,
             readings: Readings {
                 is_complete: true,
                 groups: plan

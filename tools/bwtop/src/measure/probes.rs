@@ -10,7 +10,7 @@ use attribution::{Ids, Look, Probe};
 use perf_event::ReadFormat;
 use rustix::io::Errno;
 
-use super::group::{builder, explain, gone, kind, nanoseconds};
+use super::group::{builder, explain, explain_again, gone, kind, nanoseconds};
 use crate::machine::family;
 use crate::plan::Shared;
 
@@ -106,10 +106,11 @@ impl<'a> Probes<'a> {
             open(self.cpu)
         });
         let mut counter = counter.map_err(|error| match Errno::from_io_error(&error) {
-            Some(Errno::NOENT | Errno::NODEV) => gone(pmu),
-            // Any IDs will do for such a lane, so this is a driver that is being unbound.
-            Some(Errno::INVAL) if self.is_proven && lane.plan.listing.is_none() => gone(pmu),
-            _ => explain(error, &event),
+            // Any IDs will do for a lane with no listing, once the driver has taken some.
+            Some(Errno::INVAL) if !self.is_proven || lane.plan.listing.is_some() => {
+                explain(error, &event)
+            }
+            _ => explain_again(error, &event),
         })?;
         let follow = |lane| self.open_event(Probe { lane, ..probe }, 0, Some(&mut counter));
         Ok(Event {

@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::Reading;
-use super::group::{Events, explain};
+use super::group::{Events, explain, explain_again};
 use crate::machine::{Precautions, family};
 use crate::plan::{Group, Plan};
 
@@ -169,7 +169,7 @@ impl<'a> Watched<'a> {
         let counters = Vec::from_iter(&self.group.counters);
         let events = Events::open(self.group, false)
             .or_else(|_| Events::open(&Group::on_any_cpu(&counters), false));
-        let events = events.map_err(|e| explain(e, counters[0]))?;
+        let events = events.map_err(|e| explain_again(e, counters[0]))?;
         self.events.insert(events).set_enabled(true)
     }
 
