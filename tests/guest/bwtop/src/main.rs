@@ -122,6 +122,7 @@ fn tests(machine: &Machine) -> Vec<Test> {
             recorder::a_clock_that_has_dropped_is_the_verdict,
             recorder::a_directory_can_be_read_whenever_the_recorder_is_killed,
             recorder::a_full_disk_loses_neither_the_event_nor_the_hours,
+            recorder::a_burst_that_outlives_the_recorder_is_not_denied,
         ]);
     }
     tests.extend(match (machine.board, machine.driver) {

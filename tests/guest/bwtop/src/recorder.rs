@@ -98,6 +98,16 @@ pub fn a_directory_can_be_read_whenever_the_recorder_is_killed() {
     assert!(earlier.len() > 12, "{}", earlier.len());
 }
 
+pub fn a_burst_that_outlives_the_recorder_is_not_denied() {
+    sh(&format!(
+        "rm -rf /tmp/night; bwtop record -o /tmp/night --on-kmsg underrun & {READY}
+        traffic ddr --id 0 --read 4000000000; sleep 0.1; echo underrun >/dev/kmsg; sleep 0.3
+        kill -9 $!; wait"
+    ));
+    let verdict = report("/tmp/night").1[0]["verdict"].to_string();
+    assert!(verdict.contains("A burst had begun 1"), "{verdict}");
+}
+
 pub fn a_full_disk_loses_neither_the_event_nor_the_hours() {
     let text = sh(&format!(
         "rm -rf /tmp/night; mkdir /tmp/night; mount -t tmpfs -o size=256k small /tmp/night

@@ -195,6 +195,9 @@ impl<'a> Bursts<'a> {
         self.ended
             .take()
             .map_or(Ok(()), |burst| sink.burst(&burst))?;
+        if self.is_under_way() {
+            sink.bursting(&self.now.0)?;
+        }
         self.gap.take().map_or(Ok(()), |gap| sink.gap(&gap))
     }
 

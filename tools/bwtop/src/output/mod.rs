@@ -96,6 +96,10 @@ impl Sink for Outputs {
         self.each(|sink| sink.interval(sample))
     }
 
+    fn bursting(&mut self, when: &Stretch) -> Result<()> {
+        self.each(|sink| sink.bursting(when))
+    }
+
     fn burst(&mut self, burst: &Burst) -> Result<()> {
         self.phases.iter_mut().for_each(|it| it.add_burst(burst));
         if self.window.as_mut().is_some_and(|it| !it.add_burst(burst)) {

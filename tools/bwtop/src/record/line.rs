@@ -130,9 +130,12 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
+pub fn to_microseconds(seconds: f64) -> f64 {
+    (seconds * 1e6).round() / 1e6
+}
+
 impl<'a> Placing<'a> {
     pub fn new(stamp: Option<Stamp>, origin: &'a Origin) -> Self {
-        let to_microseconds = |seconds: f64| (seconds * 1e6).round() / 1e6;
         Self {
             boottime: stamp.map(|stamp| to_microseconds(stamp.boottime)),
             realtime: stamp.map(|stamp| to_microseconds(stamp.realtime)),

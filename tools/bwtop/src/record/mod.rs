@@ -53,6 +53,11 @@ pub trait Sink {
         Ok(())
     }
 
+    /// The next interval, which is `_when`, is part of a burst. That comes once it has ended.
+    fn bursting(&mut self, _when: &Stretch) -> Result<()> {
+        Ok(())
+    }
+
     fn burst(&mut self, _burst: &Burst) -> Result<()> {
         Ok(())
     }

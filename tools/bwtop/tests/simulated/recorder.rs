@@ -74,6 +74,10 @@ fn record(world: &World, above: Option<(&'static str, f64)>, lines: &[f64]) -> V
         while let Some(burst) = bursts.next_if(|it| it.when.end < sample.when.end - 1e-4) {
             recorder.burst(burst).unwrap();
         }
+        let middle = sample.when.end - sample.when.seconds / 2.0;
+        if bursts.peek().is_some_and(|it| it.when.start() < middle) {
+            recorder.bursting(&sample.when).unwrap();
+        }
         recorder.interval(sample).unwrap();
     }
     recorder.finish(&records.summary).unwrap();
@@ -174,6 +178,26 @@ fn a_burst_that_outlasts_its_event_is_added_when_it_ends() {
     assert!(
         text.contains("was under way") && text.contains("npu"),
         "{text}"
+    );
+}
+
+#[test]
+fn no_event_of_a_storm_within_one_burst_denies_the_burst() {
+    let world = World::new([display(), once(NPU, 12_000.0, 0.3, 0.7)], 1.4);
+    let lines = Vec::from_iter((0..9).map(|line| 0.4 + 0.06 * f64::from(line)));
+    let events = record(&world, None, &[&lines[..], &[1.3]].concat());
+    let verdicts = Vec::from_iter(events.iter().map(verdict));
+    assert_eq!(verdicts.len(), 10);
+    for text in &verdicts[..8] {
+        assert!(text.contains("under way") && text.contains("npu"), "{text}");
+    }
+    assert!(
+        verdicts[8].contains("A burst had begun 580 ms before."),
+        "{verdicts:?}"
+    );
+    assert!(
+        verdicts[9].contains("No burst came before it."),
+        "{verdicts:?}"
     );
 }
 

@@ -104,7 +104,14 @@ pub fn verdict(event: &Event) -> String {
         }
     });
     let bus = bus.unwrap_or("How full the bus was is not known; give --memory-peak.".into());
-    let burst = bursts.first().map(|it| burst(event, it));
+    let open = event.open_burst.filter(|start| *start < 0.0).map(|start| {
+        format!(
+            "A burst had begun {:.0} ms before. It had not ended when this event was written, so \
+             its size and its masters are not known here.",
+            -start * 1e3
+        )
+    });
+    let burst = open.or_else(|| bursts.first().map(|it| burst(event, it)));
     let burst = burst.unwrap_or("No burst came before it.".into());
     Vec::from_iter(clock.into_iter().chain([bus, burst])).join(" ")
 }

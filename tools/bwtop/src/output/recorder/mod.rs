@@ -7,7 +7,6 @@ mod store;
 mod watch;
 mod writer;
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
@@ -19,13 +18,11 @@ use self::watch::Watcher;
 use self::writer::{Entry, Writer};
 use crate::record::line::Placing;
 use crate::record::night::{Cause, Event, Level};
-use crate::record::{Burst, Mark, Sample, Sink, Stamp, Summary, is_gap};
+use crate::record::{Burst, Mark, Sample, Sink, Stamp, Stretch, Summary, is_gap};
 
 /// What a millisecond may take in a file, with its part of the bursts.
 const BYTES_PER_LEVEL: f64 = 200.0;
-/// A burst is reported by this many seconds after its start.
-const LONGEST_BURST: f64 = 11.0;
-/// How many events may wait for the end of one.
+/// How many events may wait in memory for the end of a burst.
 const MAX_WAITING: usize = 8;
 
 pub struct Settings {
@@ -54,10 +51,10 @@ pub struct Recorder {
     was_above: bool,
     /// The number of the last event.
     number: u64,
-    /// Each with its moment on the boot clock: the event whose time is not over, and those that
-    /// have been written, but may yet get a burst that was under way.
-    open: Option<(f64, Event)>,
-    waiting: VecDeque<(f64, Event)>,
+    /// The event whose time is not over.
+    open: Option<Event>,
+    /// Those that have been written, and are to get the burst that is under way.
+    waiting: Vec<Event>,
 }
 
 impl Recorder {
@@ -78,13 +75,13 @@ impl Recorder {
             watcher: Watcher::default(),
             was_above: false,
             open: None,
-            waiting: VecDeque::new(),
+            waiting: Vec::new(),
         })
     }
 
     fn raise(&mut self, Trigger { stamp, cause, text }: Trigger) {
         match &mut self.open {
-            Some((moment, event)) if stamp.boottime <= *moment + self.settings.after => {
+            Some(event) if stamp.boottime <= event.boottime() + self.settings.after => {
                 // The traffic that set off a threshold says less than what came of it.
                 if event.cause == Cause::Threshold && cause != Cause::Threshold {
                     self.close();
@@ -95,26 +92,25 @@ impl Recorder {
             _ => self.close(),
         }
         self.number += 1;
-        let event = Event {
+        self.open = Some(Event {
             number: self.number,
             cause,
             text,
             placing: Placing::new(Some(stamp), &self.recent.origin).into_owned(),
             before: self.settings.before,
             ..Event::default()
-        };
-        self.open = Some((stamp.boottime, event));
+        });
     }
 
     fn close(&mut self) {
-        let Some((moment, mut event)) = self.open.take() else {
+        let Some(mut event) = self.open.take() else {
             return;
         };
-        self.recent.fill(&mut event, moment, self.settings.after);
+        self.recent.fill(&mut event, self.settings.after);
         self.writer.send(Entry::Event(event.clone()));
         self.watcher.hurry();
-        if self.waiting.len() < MAX_WAITING {
-            self.waiting.push_back((moment, event));
+        if event.open_burst.is_some() && self.waiting.len() < MAX_WAITING {
+            self.waiting.push(event);
         }
     }
 
@@ -150,15 +146,8 @@ impl Sink for Recorder {
         self.recent.add(sample, stamp.boottime);
         self.take_triggers();
         self.check_threshold(sample, stamp);
-        let age = |own: &(f64, Event)| stamp.boottime - own.0 - self.settings.after;
-        if self
-            .waiting
-            .front()
-            .is_some_and(|it| age(it) > LONGEST_BURST)
-        {
-            self.waiting.pop_front();
-        }
-        if self.open.as_ref().is_some_and(|it| age(it) >= 0.0) {
+        let is_over = |it: &Event| stamp.boottime >= it.boottime() + self.settings.after;
+        if self.open.as_ref().is_some_and(is_over) {
             self.close();
         }
         let send = |line| self.writer.send(Entry::Watch(line));
@@ -168,14 +157,19 @@ impl Sink for Recorder {
         Ok(())
     }
 
+    fn bursting(&mut self, when: &Stretch) -> Result<()> {
+        self.recent.add_bursting(when);
+        Ok(())
+    }
+
     fn burst(&mut self, burst: &Burst) -> Result<()> {
         self.recent.add_burst(burst);
-        for (moment, mut event) in self.waiting.drain(..) {
-            let own = recent::passage(burst, moment).filter(|it| it.time < self.settings.after);
-            if let Some(passage) = own {
-                event.bursts.push(passage);
-                self.writer.send(Entry::Event(event));
-            }
+        for mut event in self.waiting.drain(..) {
+            event.open_burst = None;
+            event
+                .bursts
+                .extend(recent::passage(burst, event.boottime()));
+            self.writer.send(Entry::Event(event));
         }
         Ok(())
     }

@@ -5,8 +5,9 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use crate::record::line::to_microseconds;
 use crate::record::night::{Event, Level, Passage, Value};
-use crate::record::{Burst, Figure, Origin, Sample, is_gap};
+use crate::record::{Burst, Figure, Origin, Sample, Stretch, is_gap};
 
 /// For how many more seconds they are kept, as word of an event may come late.
 const SPARE: f64 = 0.2;
@@ -19,14 +20,12 @@ pub struct Recent {
     places: Option<[Option<usize>; 4]>,
     levels: VecDeque<Level>,
     bursts: VecDeque<Burst>,
+    /// The start of the burst that is under way.
+    open_burst: Option<f64>,
     top_clock: Option<f64>,
     /// The slowest clock of the latest intervals, and how many those are.
     slowest: (f64, usize),
     pub origin: Rc<Origin>,
-}
-
-fn to_microseconds(seconds: f64) -> f64 {
-    (seconds * 1e6).round() / 1e6
 }
 
 /// A burst as an event at `moment` has it.
@@ -46,6 +45,7 @@ impl Recent {
             places: None,
             levels: VecDeque::new(),
             bursts: VecDeque::new(),
+            open_burst: None,
             top_clock: None,
             slowest: (f64::INFINITY, 0),
             origin: Rc::default(),
@@ -90,13 +90,18 @@ impl Recent {
         }
     }
 
+    pub fn add_bursting(&mut self, when: &Stretch) {
+        self.open_burst = self.open_burst.or(when.start_stamp().map(|it| it.boottime));
+    }
+
     pub fn add_burst(&mut self, burst: &Burst) {
+        self.open_burst = None;
         self.bursts.push_back(burst.clone());
     }
 
-    /// Gives an event all that has a part between its start and `after` its `moment`.
-    pub fn fill(&self, event: &mut Event, moment: f64, after: f64) {
-        let before = event.before;
+    /// Gives an event all that has a part between its start and `after` its moment.
+    pub fn fill(&self, event: &mut Event, after: f64) {
+        let (before, moment) = (event.before, event.boottime());
         let is_within = |start: f64, seconds: f64| start < after && start + seconds > -before;
         let levels = self.levels.iter().map(|level| Level {
             time: to_microseconds(level.time - moment),
@@ -107,6 +112,8 @@ impl Recent {
         event.milliseconds =
             Vec::from_iter(levels.filter(|it| is_within(it.time - it.duration, it.duration)));
         event.bursts = Vec::from_iter(bursts.filter(|it| is_within(it.time, it.duration)));
+        let open_burst = self.open_burst.map(|start| to_microseconds(start - moment));
+        event.open_burst = open_burst.filter(|start| *start < after);
         event.top_clock = self.top_clock;
     }
 }

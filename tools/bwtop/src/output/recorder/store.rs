@@ -169,12 +169,11 @@ impl Store {
     /// Writes an event, or writes it anew, unless there is no room for it in the directory.
     pub fn keep(&mut self, event: &Event) -> Result<()> {
         let text = serde_json::to_string(event)? + "\n";
-        let (size, now) = (in_blocks(text.len() as u64), event.when().stamp);
+        let (size, now) = (in_blocks(text.len() as u64), event.boottime());
         let Some(victims) = self.victims(size, event.number) else {
             return Ok(());
         };
         if !victims.is_empty() && !self.sizes.contains_key(&event.number) {
-            let now = now.unwrap_or_default().boottime;
             // The same moment is that of an event which is tried again.
             if now != self.replaced_at && now < self.replaced_at + PAUSE {
                 return Ok(());

@@ -40,6 +40,9 @@ pub struct Event {
     /// The fastest that the DDR clock has run for a while, in MHz.
     pub top_clock: Option<f64>,
     pub bursts: Vec<Passage>,
+    /// The start of a burst that had not ended when it was written, and so is not among those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_burst: Option<f64>,
     pub milliseconds: Vec<Level>,
 }
 
@@ -123,6 +126,11 @@ impl Level {
 }
 
 impl Event {
+    /// Its moment, on the boot clock.
+    pub fn boottime(&self) -> f64 {
+        self.placing.stamp().unwrap_or_default().boottime
+    }
+
     /// Its moment, on a clock that starts with its first millisecond.
     pub fn when(&self) -> Stretch {
         let first = self.milliseconds.first();
