@@ -100,8 +100,12 @@ struct Quiet {
 
 impl Quiet {
     fn new(dir: &Path, time: f64) -> Self {
+        Self::with(settings(dir), time)
+    }
+
+    fn with(settings: Settings, time: f64) -> Self {
         let mut run = World::new([display()], 0.01).bursts(Threshold::Unusual);
-        let ((recorder, sender), mut sample) = (start(settings(dir)), run.intervals.remove(5));
+        let ((recorder, sender), mut sample) = (start(settings), run.intervals.remove(5));
         sample.when.end = time;
         Self {
             recorder,
@@ -183,11 +187,29 @@ fn a_burst_that_outlasts_its_event_is_added_when_it_ends() {
 
 #[test]
 fn no_event_of_a_storm_within_one_burst_denies_the_burst() {
-    let world = World::new([display(), once(NPU, 12_000.0, 0.3, 0.7)], 1.4);
-    let lines = Vec::from_iter((0..9).map(|line| 0.4 + 0.06 * f64::from(line)));
-    let events = record(&world, None, &[&lines[..], &[1.3]].concat());
-    let verdicts = Vec::from_iter(events.iter().map(verdict));
-    assert_eq!(verdicts.len(), 10);
+    let world = World::new([display(), once(NPU, 12_000.0, 0.3, 0.7)], 1.1);
+    let (dir, records) = (TempDir::new().unwrap(), world.bursts(Threshold::Unusual));
+    let burst = &records.bursts[0];
+    let mut quiet = Quiet::with(
+        Settings {
+            before: 0.02,
+            ..settings(dir.path())
+        },
+        0.3,
+    );
+    quiet.recorder.bursting(&burst.when).unwrap();
+    quiet.watch(0.1);
+    for number in 1..=10 {
+        if number == 10 {
+            quiet.recorder.burst(burst).unwrap();
+            quiet.watch(0.2);
+        }
+        log(&quiet.sender, quiet.sample.when.end);
+        quiet.watch(0.06);
+        wait_for(|| dir.path().join(event_file(number)).exists());
+    }
+    quiet.end();
+    let verdicts = Vec::from_iter(events(dir.path()).iter().map(verdict));
     for text in &verdicts[..8] {
         assert!(text.contains("under way") && text.contains("npu"), "{text}");
     }
