@@ -82,6 +82,7 @@ pub fn one_burst_over_the_scene_is_named_while_the_cpus_are_busy() {
 }
 
 /// One process has had its CPU since before the start, and the other is gone before the burst is.
+/// The bursts are long, as beside a busy CPU the emulator makes each look wait for milliseconds.
 pub fn a_burst_of_the_cpu_says_who_was_running() {
     let (cpu, other) = if is_imx95() {
         ("a55_0", 0x10)
@@ -90,7 +91,7 @@ pub fn a_burst_of_the_cpu_says_who_was_running() {
     };
     let hog = Hog::on(1);
     let job = format!(
-        "traffic ddr --id {other} --read 4000000000 --for 0.02; sleep 0.1
+        "traffic ddr --id {other} --read 4000000000 --for 0.3; sleep 0.4
         traffic ddr --id 0 --read 4000000000 --for 0.4 --after 0.02; sleep 0.12
         taskset 1 dd if=/dev/zero of=/dev/null 2>&- & sleep 0.2; kill $!; sleep 0.2"
     );
@@ -99,9 +100,8 @@ pub fn a_burst_of_the_cpu_says_who_was_running() {
         panic!("not two bursts: {all:?}")
     };
     println!("{second}");
-    // Beside a busy CPU, the search can be too slow to prove most of a burst of 20 ms.
     assert!(
-        first["masters"][0]["name"] == "npu" && first["tasks"].is_null(),
+        first["master"] == "npu" && first["tasks"].is_null(),
         "{first}"
     );
     assert_eq!(second["master"], cpu);
@@ -112,7 +112,7 @@ pub fn a_burst_of_the_cpu_says_who_was_running() {
     // as the emulator keeps it waiting for the other CPU.
     let own = find(&second["tasks"], "bwtop").map_or(0.1, |it| number(&it["share"]));
     assert!((0.45 - own..0.55).contains(&number(&dd["share"])));
-    let burst = "traffic ddr --id 0 --read 4000000000 --for 0.05; sleep 0.1";
+    let burst = "traffic ddr --id 0 --read 4000000000 --for 0.3; sleep 0.4";
     let text = sh(&format!("bwtop bursts -- sh -c '{burst}'"));
     println!("{text}");
     assert!(text.contains(&format!("awk (PID {}) was running for ", hog.0.id())));
