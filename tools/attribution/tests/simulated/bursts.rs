@@ -2,6 +2,8 @@
 
 //! Bursts, and who is blamed for them.
 
+use std::ops::Range;
+
 use attribution::Ids;
 use attribution::bursts::{Burst, Detector, Phase, Tracer, Verdict};
 use fastrand::Rng;
@@ -17,6 +19,17 @@ pub fn verdicts(
     limit: Option<f64>,
     seed: u64,
 ) -> Vec<(Burst, Verdict)> {
+    verdicts_but_for(0.0..0.0, flows, seconds, limit, seed)
+}
+
+/// The turns that end in the time `blind` have no looks, as when a delay has cut those short.
+fn verdicts_but_for(
+    blind: Range<f64>,
+    flows: &[Flow],
+    seconds: f64,
+    limit: Option<f64>,
+    seed: u64,
+) -> Vec<(Burst, Verdict)> {
     let mut bus = Bus::new(flows.into(), seed);
     let mut tracer = Tracer::new(&bus.scheduler, Vec::new(), seed);
     let (mut detector, mut bursts) = (Detector::new(100.0), Vec::new());
@@ -25,7 +38,8 @@ pub fn verdicts(
         let turn = loop {
             let aim = tracer.choose(&bus.scheduler);
             let own = if tracer.is_hurried() { 1 } else { quarters };
-            let turn = bus.turn(0.00025 * f64::from(own), aim);
+            let mut turn = bus.turn(0.00025 * f64::from(own), aim);
+            turn.looks.retain(|_| !blind.contains(&bus.now));
             rate += turn.totals.iter().sum::<f64>() * 4e-6 * f64::from(own);
             quarters -= own;
             match quarters {
@@ -108,6 +122,21 @@ fn one_burst_of_20_ms_is_put_down_to_its_master_whichever_that_is() {
             assert!((burst.start - start).abs() <= 0.001 && (burst.seconds - 0.02).abs() <= 0.0011);
             assert!((burst.peak - 3000.0 - rate).abs() < 1.0);
             assert!((burst.excess / (rate * 0.02) - 1.0).abs() < 0.05);
+        }
+    }
+}
+
+#[test]
+fn a_burst_is_traced_whichever_of_its_looks_are_lost() {
+    for usual in [&[][..], &[display()]] {
+        for rates in [[4000.0, 0.0], [0.0, 4000.0]] {
+            let flows = [usual, &[Flow::frames(NPU, rates, 0.05, 100.0).from(0.1)]].concat();
+            for seed in 0..10 {
+                let start = 0.1 + 0.0005 * seed as f64;
+                let bursts = verdicts_but_for(start..start + 0.003, &flows, 0.2, None, seed);
+                let master = bursts[0].1.master.map(|it| it.ids);
+                assert_eq!(master, Some(one(NPU)), "{rates:?}, lost from {start}");
+            }
         }
     }
 }

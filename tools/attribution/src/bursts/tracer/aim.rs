@@ -142,14 +142,17 @@ impl Tracer {
         let (regulars, hunt) = (&self.regulars, &mut self.hunts[index]);
         let (puzzle, gain) = (&mut case.puzzles[index], &self.gains[index]);
         let (left, is_new) = (puzzle.left, puzzle.turns == 1);
+        // No look can be weighed until one at every ID has counted, and a delay can spoil any.
+        if gain.at(0.0).is_none() {
+            puzzle.is_calibrated = true;
+            return Some(Ids::ANY);
+        }
         let mut calibrate = |is_needed: bool| {
             let is_first = is_needed && !std::mem::replace(&mut puzzle.is_calibrated, true);
             is_first.then_some(Ids::ANY)
         };
         let avoided = Vec::from_iter(regulars.recent(index).map(|it| it.master.reach));
-        if let Some(ids) = calibrate(gain.at(0.0).is_none()) {
-            return Some(ids);
-        } else if let Some(ids) = hunt
+        if let Some(ids) = hunt
             .is_warm()
             .then(|| hunt.narrow(lane, &avoided))
             .flatten()
