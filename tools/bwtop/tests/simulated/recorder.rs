@@ -224,6 +224,17 @@ fn no_event_of_a_storm_within_one_burst_denies_the_burst() {
 }
 
 #[test]
+fn a_burst_that_has_not_ended_hides_no_earlier_one() {
+    let world = World::new([display(), once(NPU, 12_000.0, 0.4, 0.05)], 0.6);
+    let mut event = record(&world, None, &[0.5]).remove(0);
+    event.open_burst = Some(-0.01);
+    let text = verdict(&event);
+    for part in ["had begun 10 ms before", "largest other burst", "npu"] {
+        assert!(text.contains(part), "{text}");
+    }
+}
+
+#[test]
 fn only_a_bus_that_was_seen_to_have_room_throughout_is_cleared() {
     let quiet = World::new([display()], 0.6);
     let is_cleared = |world: World| verdict_on(world).contains("bandwidth was not the cause");

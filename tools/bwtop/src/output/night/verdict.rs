@@ -62,12 +62,12 @@ fn has_set_off(event: &Event, burst: &Burst) -> bool {
     event.cause == Cause::Threshold && burst.when.end > event.when().end - Level::NOMINAL / 2.0
 }
 
-fn burst(event: &Event, burst: &Burst) -> String {
+fn burst(event: &Event, burst: &Burst, name: &str) -> String {
     let ago = (event.when().end - burst.when.end) * 1e3;
     let which = match ago {
         _ if has_set_off(event, burst) => "A burst set it off".into(),
-        ..0.5 => "The largest burst was under way".into(),
-        _ => format!("The largest burst had ended {ago:.0} ms before"),
+        ..0.5 => format!("The largest {name} was under way"),
+        _ => format!("The largest {name} had ended {ago:.0} ms before"),
     };
     let (length, size) = (
         burst.when.seconds * 1e3,
@@ -111,7 +111,10 @@ pub fn verdict(event: &Event) -> String {
             -start * 1e3
         )
     });
-    let burst = open.or_else(|| bursts.first().map(|it| burst(event, it)));
-    let burst = burst.unwrap_or("No burst came before it.".into());
-    Vec::from_iter(clock.into_iter().chain([bus, burst])).join(" ")
+    let largest = |name| bursts.first().map(|it| burst(event, it, name));
+    let ended = match open {
+        Some(_) => largest("other burst"),
+        None => largest("burst").or(Some("No burst came before it.".into())),
+    };
+    Vec::from_iter([clock, Some(bus), open, ended].into_iter().flatten()).join(" ")
 }
