@@ -12,7 +12,6 @@ use crate::kprobe::Kprobe;
 use crate::rig::Rig;
 
 const READS: u64 = 500;
-/// Few enough to fit between two ticks, even under lockdep.
 const BATCH: u64 = 20;
 const SCOPES: &str = "PMUs with a scope";
 
@@ -64,9 +63,14 @@ fn reads_from_any_cpu_do_not_interrupt_the_owner(rig: &Rig) {
             assert!(calls(READS) >= READS);
             continue;
         }
-        // The kernel has reasons of its own for such an interrupt at any tick.
+        // While the kernel has work of its own, it may send such an interrupt at every tick, and
+        // under lockdep a batch spans two. So another try waits for that work to end.
         for _ in 0..READS / BATCH {
-            let quiet = (0..5).any(|_| calls(BATCH) == 0);
+            let quiet = calls(BATCH) == 0
+                || (0..4).any(|_| {
+                    sleep_ms(250);
+                    calls(BATCH) == 0
+                });
             assert!(quiet, "reads on CPU {reader} interrupt the owner");
         }
     }
