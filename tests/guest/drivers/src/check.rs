@@ -13,6 +13,20 @@ pub fn sleep_ms(milliseconds: u64) {
     std::thread::sleep(Duration::from_millis(milliseconds));
 }
 
+/// Returns half way from one tick to the next, which come 4 ms apart.
+pub fn await_gap_between_ticks() {
+    let last_tick = || {
+        let mut time = libc::timespec::default();
+        // SAFETY: The kernel writes only to `time`.
+        let result = unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_COARSE, &mut time) };
+        assert_eq!(result, 0);
+        time.tv_nsec
+    };
+    let before = last_tick();
+    while last_tick() == before {}
+    sleep_ms(2);
+}
+
 #[track_caller]
 pub fn assert_errno<T: Debug>(result: io::Result<T>, errno: i32, what: &str) {
     let expected = io::Error::from_raw_os_error(errno);

@@ -7,7 +7,7 @@ use support::perf::Attr;
 use support::ring::Ring;
 
 use crate::cases::Cases;
-use crate::check::{Setting, assert_near, sleep_ms};
+use crate::check::{Setting, assert_near, await_gap_between_ticks, sleep_ms};
 use crate::rig::Rig;
 
 pub fn add(cases: &mut Cases) {
@@ -114,8 +114,8 @@ fn a_throttled_software_leader_does_no_harm(rig: &Rig) {
         for _ in 0..3 {
             sleep_ms(5);
         }
-        // A tick ends the throttling for some microseconds; close well after one.
-        std::thread::sleep(std::time::Duration::from_micros(500));
+        // A tick ends the throttling for some microseconds.
+        await_gap_between_ticks();
         assert!(ring.throttles() > 0, "the group was never throttled");
         drop(member);
     });

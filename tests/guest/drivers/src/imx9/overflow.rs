@@ -11,7 +11,7 @@ use traffic::imx9::{Switch, overflow, reg, set_switches};
 
 use super::{MEBIBYTE, TOP};
 use crate::cases::Cases;
-use crate::check::{assert_near, rested_log, sleep_ms};
+use crate::check::{assert_near, await_gap_between_ticks, rested_log, sleep_ms};
 use crate::rig::Rig;
 
 pub fn add(cases: &mut Cases) {
@@ -94,6 +94,8 @@ fn a_counter_that_an_earlier_kernel_left_running_does_no_harm(rig: &Rig) {
 
 fn an_overflow_costs_only_what_passes_until_its_interrupt(rig: &Rig) {
     let [beats, other] = [rig.beats(), "ddrc_pm_0"].map(|it| rig.pmu.open(it));
+    // Under lockdep, a tick holds the interrupt up for as long as 7 MiB take to pass.
+    await_gap_between_ticks();
     let (before, stats) = (rig.bytes_read(), rig.model().stats());
     // The poll leaves a counter that is this near to the interrupt.
     let added = TOP - 100_000;
