@@ -106,8 +106,9 @@ pub fn steady_traffic_gives_no_burst() {
 
 pub fn a_burst_is_not_attributed_where_there_is_no_filter() {
     let burst = "traffic ddr --id 1 --read 4000000000 --for 0.02; sleep 0.05";
+    // At a higher threshold, the first or last millisecond may stay below it and be left out.
     let text = sh(&format!(
-        "bwtop --identifier i.MX8QM bursts --above 1000 -- sh -c '{burst}'"
+        "bwtop --identifier i.MX8QM bursts --above 10 -- sh -c '{burst}'"
     ));
     println!("{text}");
     assert!(
